@@ -1,0 +1,42 @@
+"""Every error that zkbench raises on purpose. A message names the cause and holds no secret."""
+
+from importlib.util import find_spec
+
+
+class ZkbenchError(Exception):
+    """Base of all zkbench errors. Any other exception is a bug."""
+
+    exit_status = 1
+
+
+class InputError(ZkbenchError):
+    """Bad usage or unreadable input. Nothing was spent or written."""
+
+    exit_status = 2
+
+
+class Refused(ZkbenchError):
+    """A rule of the protocol does not hold. `rule` is its stable name."""
+
+    def __init__(self, rule: str, reason: str) -> None:
+        super().__init__(rule, reason)
+        self.rule = rule
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.reason} [rule: {self.rule}]"
+
+
+def require(condition: object, rule: str, reason: str) -> None:
+    """Refuse under `rule` unless `condition` holds."""
+    if not condition:
+        raise Refused(rule, reason)
+
+
+def need_extra(module: str, extra: str, purpose: str) -> None:
+    """Say which extra to install when the optional top-level `module` is absent."""
+    if find_spec(module) is None:
+        raise InputError(
+            f"{purpose} needs the '{extra}' extra. In a zkbench checkout, run: "
+            f"pip install '.[{extra}]'"
+        )
