@@ -1,0 +1,1 @@
+"""Primitives: hashing, signing, envelopes, the Merkle tree and Groth16 verification."""

@@ -1,0 +1,55 @@
+"""Every domain tag in the protocol, and the one way that a tagged message is framed."""
+
+import hashlib
+from enum import StrEnum
+
+
+class Tag(StrEnum):
+    """What a hash or signature is for. No two purposes share a tag."""
+
+    IDENTITY = "zkbench:identity:v1"
+    FINGERPRINT = "zkbench:fingerprint:v1"
+    ROTATION = "zkbench:rotation:v1"
+    ENTRY_ID = "zkbench:entry-id:v1"
+    ENTRY_SIGNATURE = "zkbench:entry-signature:v1"
+    BENCHMARK = "zkbench:benchmark:v1"
+    SEAL = "zkbench:seal:v1"
+    QUESTIONS = "zkbench:questions:v1"
+    NULLIFIER = "zkbench:nullifier:v1"
+    ANSWER = "zkbench:answer:v1"
+    KEY_CONTEXT = "zkbench:key-context:v1"
+    ANSWERS_CONTEXT = "zkbench:answers-context:v1"
+    CHAIN_CONTEXT = "zkbench:chain-context:v1"
+    STATE_BLIND = "zkbench:state-blind:v1"
+    ENVELOPE = "zkbench:envelope:v1"
+    SETUP = "zkbench:setup:v1"
+    KEY_FINGERPRINT = "zkbench:key-fingerprint:v1"
+    AUDIT_SEED = "zkbench:audit-seed:v1"
+    AUDIT_DRAW = "zkbench:audit-draw:v1"
+    AUDIT_SUBJECT = "zkbench:audit-subject:v1"
+    TRANSCRIPT_SALT = "zkbench:transcript-salt:v1"
+    TRANSCRIPT = "zkbench:transcript:v1"
+    BUNDLE_ID = "zkbench:bundle-id:v1"
+    BUNDLE_SIGNATURE = "zkbench:bundle-signature:v1"
+
+
+Part = bytes | str | int
+
+
+def frame(tag: Tag, *parts: Part) -> bytes:
+    """The tag and the parts, each after its length as 8 big-endian bytes.
+
+    Text is UTF-8 and an integer is its decimal text. Each tag fixes the type of each part.
+    """
+    fields = [part if isinstance(part, bytes) else str(part).encode() for part in (tag, *parts)]
+    return b"".join(len(field).to_bytes(8) + field for field in fields)
+
+
+def digest(tag: Tag, *parts: Part) -> bytes:
+    """SHA-256 of the framed parts."""
+    return hashlib.sha256(frame(tag, *parts)).digest()
+
+
+def field_digest(tag: Tag, *parts: Part) -> int:
+    """The first 31 bytes of `digest`, big-endian: always below the BN254 scalar order."""
+    return int.from_bytes(digest(tag, *parts)[:31])
