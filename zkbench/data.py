@@ -1,0 +1,53 @@
+"""Where the shipped circuits and keys are, and what their manifest says of them."""
+
+import hashlib
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from zkbench.crypto.canonical import Digest, Record
+from zkbench.errors import require
+
+
+class CircuitFacts(Record):
+    """What identifies a compiled circuit."""
+
+    r1cs_sha256: Digest
+    constraints: int
+
+
+class KeyManifest(Record):
+    """`keys/manifest.json`: how the keys were made, and the SHA-256 of each file."""
+
+    setup: str
+    tools: dict[str, str]
+    circuits: dict[str, CircuitFacts]
+    files: dict[str, Digest]
+
+
+def data_path(name: str) -> Path:
+    """A shipped file or folder: `circuits`, `keys`, `package.json` or `package-lock.json`."""
+    return Path(str(files("zkbench_data") / name))
+
+
+def file_sha256(path: Path) -> str:
+    """The SHA-256 of a file, in hex."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+@cache
+def key_manifest() -> KeyManifest:
+    """The manifest of the shipped keys."""
+    return KeyManifest.model_validate_json((data_path("keys") / "manifest.json").read_bytes())
+
+
+def key_file(name: str) -> Path:
+    """A file of `keys/`, once its digest has been checked against the manifest."""
+    path = data_path("keys") / name
+    require(
+        path.is_file() and file_sha256(path) == key_manifest().files[name],
+        "key-digest",
+        f"{path} is missing or does not match its digest in the manifest. Reinstall zkbench",
+    )
+    return path

@@ -1,0 +1,131 @@
+"""The only caller of Node: it installs the locked packages, runs circom, and talks to snarkjs."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from threading import Lock
+from typing import Any, NamedTuple, Self
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from zkbench.data import data_path, file_sha256
+from zkbench.errors import InputError, ZkbenchError
+
+LOGGER = {"$": "logger"}
+CURVE = {"$": "curve"}
+
+
+class ToolError(ZkbenchError):
+    """circom, snarkjs or npm failed."""
+
+
+def _program(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        raise InputError(f"this needs Node.js 20 or later, and '{name}' is not on PATH")
+    return path
+
+
+def _run(command: list[str], folder: Path) -> str:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    output = done.stdout + done.stderr
+    if done.returncode:
+        raise ToolError(f"{Path(command[0]).name} failed:\n{output[-2000:]}")
+    return output
+
+
+def packages_path() -> Path:
+    """Where the `node_modules` of the shipped lock file is kept. It exists only when complete."""
+    lock_digest = file_sha256(data_path("package-lock.json"))
+    return user_cache_path("zkbench") / f"npm-{lock_digest[:16]}" / "node_modules"
+
+
+def install_packages() -> Path:
+    """`packages_path()`, installed on first use."""
+    modules = packages_path()
+    modules.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(modules.parent / "lock"):
+        if not modules.exists():
+            with tempfile.TemporaryDirectory(dir=modules.parent) as scratch:
+                for name in ("package.json", "package-lock.json"):
+                    shutil.copy(data_path(name), scratch)
+                flags = ["--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"]
+                _run([_program("npm"), "ci", *flags], Path(scratch))
+                (Path(scratch) / "node_modules").rename(modules)
+    return modules
+
+
+class Compiled(NamedTuple):
+    """The files that circom wrote, and its report."""
+
+    r1cs: Path
+    wasm: Path
+    sym: Path
+    report: str
+
+
+def compile_circuit(source: Path, out: Path, *flags: str) -> Compiled:
+    """Compile `source`, which may include circomlib and anything in its own folder, with --O2."""
+    modules, name = install_packages(), source.stem
+    out.mkdir(parents=True, exist_ok=True)
+    # The compiler is sandboxed: it sees only what lies under its working folder.
+    with tempfile.TemporaryDirectory() as scratch:
+        box = Path(scratch)
+        shutil.copytree(source.parent, box / "src")
+        shutil.copytree(modules / "circomlib/circuits", box / "lib/circomlib/circuits")
+        command = [_program("node"), str(modules / "circom2/cli.js"), f"src/{source.name}"]
+        outputs = ["--r1cs", "--wasm", "--sym", "-o", "."]
+        report = _run([*command, "--O2", "-l", "lib", *outputs, *flags], box)
+        made = (f"{name}.r1cs", f"{name}_js/{name}.wasm", f"{name}.sym")
+        r1cs, wasm, sym = (Path(shutil.copy(box / file, out)) for file in made)
+    return Compiled(r1cs, wasm, sym, report)
+
+
+class Reply(NamedTuple):
+    """What a snarkjs function returned (bytes as hex), and what it told its logger."""
+
+    value: Any
+    log: list[str]
+
+
+class Snarkjs:
+    """One warm snarkjs process. Calls from several threads take turns."""
+
+    def __init__(self) -> None:
+        bridge = Path(__file__).with_name("bridge.cjs")
+        self._process = subprocess.Popen(
+            [_program("node"), str(bridge), str(install_packages().parent)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self._turn = Lock()
+
+    def call(self, name: str, *args: object) -> Reply:
+        """Call a function such as `zKey.contribute`. Paths are passed as text."""
+        request = json.dumps({"name": name, "args": args}, default=str).encode() + b"\n"
+        assert self._process.stdin and self._process.stdout
+        line = b""
+        with self._turn, suppress(BrokenPipeError):
+            self._process.stdin.write(request)
+            self._process.stdin.flush()
+            line = self._process.stdout.readline()
+        answer = json.loads(line) if line else {"error": "its process ended"}
+        if "error" in answer:
+            raise ToolError(f"snarkjs {name} failed: {answer['error']}")
+        return Reply(answer["value"], answer["log"])
+
+    def close(self) -> None:
+        """End the process."""
+        self._process.kill()
+        self._process.communicate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
