@@ -1,0 +1,119 @@
+"""The wire form of every record: RFC 8785 JSON, parsed strictly.
+
+A record has exactly one reading. Floats, duplicate keys, unknown or missing fields and numbers in
+a second spelling are all refused, so what was checked is what was signed.
+"""
+
+import base64
+import json
+from typing import Annotated, Any, NoReturn, Self
+
+import rfc8785
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from zkbench.errors import Refused, require
+
+FORMAT = 1
+"""The newest format version that this release reads, and the one that it writes."""
+
+SCALAR_ORDER = 21888242871839275222246405745257275088548364400416034343698204186575808495617
+BASE_ORDER = 21888242871839275222246405745257275088696311157297823662689037894645226208583
+
+
+def _below(order: int) -> AfterValidator:
+    def check(text: str) -> str:
+        if int(text) >= order:
+            raise ValueError("the number is not below the field's order")
+        return text
+
+    return AfterValidator(check)
+
+
+def _canonical_base64(text: str) -> str:
+    if to_base64(base64.b64decode(text, validate=True)) != text:
+        raise ValueError("the base64 is not canonical")
+    return text
+
+
+_Decimal = Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,76})$")]
+Scalar = Annotated[_Decimal, _below(SCALAR_ORDER)]
+Coordinate = Annotated[_Decimal, _below(BASE_ORDER)]
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Signature = Annotated[str, Field(pattern=r"^[0-9a-f]{128}$")]
+Base64 = Annotated[str, AfterValidator(_canonical_base64)]
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+Format = Annotated[int, Field(ge=1, le=FORMAT)]
+
+
+def to_base64(data: bytes) -> str:
+    """Standard padded base64."""
+    return base64.b64encode(data).decode()
+
+
+def canonical(value: Any) -> bytes:
+    """The RFC 8785 bytes of plain JSON data."""
+    try:
+        return rfc8785.dumps(value)
+    except (rfc8785.CanonicalizationError, UnicodeError):
+        raise Refused("format", "the value has no canonical JSON form") from None
+
+
+def _no_float(_: str) -> NoReturn:
+    raise Refused("format", "floating-point numbers are not allowed")
+
+
+def _no_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    unique = dict(pairs)
+    require(len(unique) == len(pairs), "format", "an object has a duplicate key")
+    return unique
+
+
+def _require_known_format(plain: object) -> None:
+    """Ask for an upgrade if a record, or one directly inside it, has a newer format."""
+    for record in (plain, *plain.values()) if isinstance(plain, dict) else ():
+        version = record.get("format") if isinstance(record, dict) else None
+        require(
+            not isinstance(version, int) or version <= FORMAT,
+            "version",
+            f"this is in a format newer than version {FORMAT}: upgrade zkbench",
+        )
+
+
+def describe(error: ValidationError) -> str:
+    """The first fault and its place, without the offending value, which may be secret."""
+    fault = error.errors(include_input=False)[0]
+    place = ".".join(str(part) for part in fault["loc"])
+    message = "unknown type" if fault["type"] == "union_tag_invalid" else fault["msg"]
+    text = f"{place}: {message}" if place else message
+    return ascii(text.removeprefix("Value error, ")[:300])[1:-1]
+
+
+class Record(BaseModel):
+    """An immutable record. Defaults are for constructors: on the wire every field is present."""
+
+    model_config = ConfigDict(
+        strict=True, frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True
+    )
+
+    def encode(self) -> bytes:
+        """The canonical bytes."""
+        return canonical(self.model_dump(mode="json"))
+
+    @classmethod
+    def decode(cls, data: bytes) -> Self:
+        """Parse untrusted bytes. White space and key order are free; nothing else is."""
+        try:
+            plain = json.loads(
+                data.decode(),
+                object_pairs_hook=_no_duplicates,
+                parse_float=_no_float,
+                parse_constant=_no_float,
+            )
+            record = cls.model_validate_json(data)
+        except ValidationError as error:
+            _require_known_format(plain)
+            raise Refused("format", describe(error)) from None
+        except (ValueError, RecursionError):
+            raise Refused("format", "this is not well-formed UTF-8 JSON") from None
+        require(record.model_dump(mode="json") == plain, "format", "a field is missing")
+        return record
