@@ -1,0 +1,75 @@
+"""What an envelope holds: a 31-byte salt for each shard, then a value for each item.
+
+All are big-endian and of fixed width, so the size depends on the benchmark alone.
+"""
+
+import base64
+from dataclasses import dataclass, field
+
+from zkbench.crypto import envelope
+from zkbench.crypto.domains import Tag, frame
+from zkbench.protocol.bodies import Submit, VoidReason
+from zkbench.protocol.circuits import MAX_OPTIONS
+from zkbench.protocol.statement import Sealed
+
+SALT_BYTES = 31
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The openings of a submission's commitments."""
+
+    salts: list[int] = field(repr=False)
+    values: list[int] = field(repr=False)
+
+    def encode(self, sealed: Sealed) -> bytes:
+        """The envelope's plaintext."""
+        salts = (salt.to_bytes(SALT_BYTES) for salt in self.salts)
+        values = (value.to_bytes(sealed.circuit.value_bytes) for value in self.values)
+        return b"".join((*salts, *values))
+
+    def commitments(self, sealed: Sealed, nullifier: str) -> tuple[str, ...]:
+        """One for each shard."""
+        return tuple(
+            str(sealed.commit_answers(nullifier, shard, salt, self.values))
+            for shard, salt in enumerate(self.salts)
+        )
+
+
+def envelope_size(sealed: Sealed) -> int:
+    """The length of every envelope for this benchmark."""
+    values = len(sealed.rules.items) * sealed.circuit.value_bytes
+    return envelope.OVERHEAD + len(sealed.shards) * SALT_BYTES + values
+
+
+def enclose(sealed: Sealed, nullifier: str, seed: str, plaintext: bytes) -> bytes:
+    """The envelope for the author, bound to the seal and the nullifier."""
+    binding = frame(Tag.ENVELOPE, sealed.hash, nullifier)
+    return envelope.enclose(sealed.rules.envelope_key, bytes.fromhex(seed), binding, plaintext)
+
+
+def _numbers(data: bytes, width: int) -> list[int]:
+    return [int.from_bytes(data[start : start + width]) for start in range(0, len(data), width)]
+
+
+def matching_contents(sealed: Sealed, submit: Submit, plaintext: bytes) -> Contents | None:
+    """The contents of a plaintext of the right size, if they open the submission's commitments."""
+    cut = len(sealed.shards) * SALT_BYTES
+    contents = Contents(
+        _numbers(plaintext[:cut], SALT_BYTES), _numbers(plaintext[cut:], sealed.circuit.value_bytes)
+    )
+    if sealed.circuit.packed and max(contents.values) > MAX_OPTIONS:
+        return None
+    matches = contents.commitments(sealed, submit.nullifier) == submit.commitments
+    return contents if matches else None
+
+
+def open_envelope(sealed: Sealed, submit: Submit, envelope_seed: str) -> Contents | VoidReason:
+    """The contents, or the reason to void. The answer key plays no part in either."""
+    binding = frame(Tag.ENVELOPE, sealed.hash, submit.nullifier)
+    plaintext = envelope.disclose(
+        bytes.fromhex(envelope_seed), binding, base64.b64decode(submit.envelope)
+    )
+    if plaintext is None:
+        return "envelope-does-not-open"
+    return matching_contents(sealed, submit, plaintext) or "commitments-do-not-match"

@@ -1,0 +1,246 @@
+"""What a ledger's entries add up to. Every value is immutable, so a refusal leaves no trace."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Generic, Literal, TypeVar
+
+from rpds import HashTrieMap, HashTrieSet
+
+from zkbench.crypto.groth16 import VerifyingKey
+from zkbench.crypto.merkle import EMPTY_ROOT, Frontier
+from zkbench.errors import InputError, Refused
+from zkbench.protocol import bodies
+from zkbench.protocol.statement import Sealed
+
+B = TypeVar("B", covariant=True)
+
+
+@dataclass(frozen=True)
+class Logged(Generic[B]):
+    """An entry's body, with its index, its time and its signer's handle."""
+
+    index: int
+    time: int
+    signer: str
+    body: B
+
+
+@dataclass(frozen=True)
+class Account:
+    """A handle's owner. The id comes from the first key and survives rotation."""
+
+    handle: str
+    id: str
+    keys: tuple[str, ...]
+
+    @property
+    def key(self) -> str:
+        """The key that signs now."""
+        return self.keys[-1]
+
+
+@dataclass(frozen=True)
+class Submission:
+    """An accepted submission, and what became of it."""
+
+    submit: Logged[bodies.Submit]
+    grade: Logged[bodies.Grade] | None = None
+    reproofs: tuple[Logged[bodies.Reprove], ...] = ()
+    void: Logged[bodies.Void] | None = None
+    refutation: Logged[bodies.Refute] | None = None
+    opening: Logged[bodies.Open] | None = None
+    annulled: bool = False
+
+    @property
+    def nullifier(self) -> str:
+        """What it spent, and how later entries name it."""
+        return self.submit.body.nullifier
+
+    @property
+    def model(self) -> str:
+        """`owner/model`."""
+        return self.submit.body.model
+
+    @property
+    def is_replay(self) -> bool:
+        """Whether an attestor made it, for another owner's model."""
+        return self.model.partition("/")[0] != self.submit.signer
+
+    @property
+    def status(self) -> Literal["pending", "graded", "void"]:
+        """Where it stands."""
+        return "graded" if self.grade else "void" if self.void else "pending"
+
+    @property
+    def proved(self) -> list[bodies.Proved]:
+        """Each set of proofs of its grade, oldest first."""
+        return [one.body.proved for one in (self.grade, *self.reproofs) if one]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A dispute, and its ruling."""
+
+    dispute: Logged[bodies.Dispute]
+    ruling: Logged[bodies.Ruling] | None = None
+
+
+@dataclass(frozen=True)
+class SpotAudit:
+    """A challenge, and its answer."""
+
+    challenge: Logged[bodies.Challenge]
+    answer: Logged[bodies.Audit] | None = None
+
+
+@dataclass(frozen=True)
+class Season:
+    """One version of one benchmark. Owners are named by handle."""
+
+    sealed: Sealed
+    seal: Logged[bodies.Seal]
+    max_results: int
+    admitted: HashTrieMap[str, bodies.Admit] = field(default_factory=HashTrieMap)
+    suspended: HashTrieSet[str] = field(default_factory=HashTrieSet)
+    quotas: HashTrieMap[str, int] = field(default_factory=HashTrieMap)
+    spent: HashTrieMap[str, int] = field(default_factory=HashTrieMap)
+    submissions: HashTrieMap[str, Submission] = field(default_factory=HashTrieMap)
+    """By nullifier."""
+    queue: HashTrieMap[int, str] = field(default_factory=HashTrieMap)
+    """Nullifiers by order of arrival. The first `resolved` of them are graded or void."""
+    resolved: int = 0
+    voids: int = 0
+    close: Logged[bodies.Close] | None = None
+    reveal: Logged[bodies.Reveal] | None = None
+    errata: tuple[Logged[bodies.Errata], ...] = ()
+    marks: HashTrieMap[bodies.Mark, Logged[bodies.Annotate]] = field(default_factory=HashTrieMap)
+    audits: HashTrieMap[int, SpotAudit] = field(default_factory=HashTrieMap)
+    cases: HashTrieMap[int, Case] = field(default_factory=HashTrieMap)
+    objections: HashTrieSet[tuple[str, ...]] = field(default_factory=HashTrieSet)
+    """Who has challenged, and who has disputed what: each may do so once."""
+    superseded_by: str | None = None
+
+    @property
+    def author(self) -> str:
+        """The author's handle."""
+        return self.seal.signer
+
+    @property
+    def title(self) -> str:
+        """`author/name@version`, which no other season in the ledger has."""
+        return f"{self.author}/{self.sealed.rules.name}@{self.sealed.rules.version}"
+
+    @property
+    def phase(self) -> Literal["open", "closed", "revealed"]:
+        """How far the season has come."""
+        return "revealed" if self.reveal else "closed" if self.close else "open"
+
+    @property
+    def results_left(self) -> int:
+        """How many more submissions the total limit allows. A void frees its place."""
+        return self.max_results - len(self.submissions) + self.voids
+
+    def quota_of(self, handle: str) -> int:
+        """How many submissions that owner may make in all."""
+        override = self.quotas.get(handle)
+        return self.sealed.rules.quota if override is None else override
+
+    def spent_by(self, handle: str) -> int:
+        """How many submissions that owner has made."""
+        return self.spent.get(handle) or 0
+
+    def in_order(self, start: int = 0) -> list[Submission]:
+        """The submissions, in ledger order, from that place in the queue."""
+        return [self.submissions[self.queue[at]] for at in range(start, len(self.queue))]
+
+    def pending(self) -> list[Submission]:
+        """Those that await a grade or a void."""
+        return self.in_order(self.resolved)
+
+    def unopened(self) -> list[Submission]:
+        """Those whose grades have withheld totals or subtotals still to open."""
+        opens = any(split.opens for split in self.sealed.rules.splits)
+        return [one for one in self.in_order() if one.grade and not one.opening] if opens else []
+
+    def submission(self, nullifier: str) -> Submission:
+        """The submission that an entry names."""
+        if nullifier not in self.submissions:
+            raise Refused("submission", "no submission has that nullifier")
+        return self.submissions[nullifier]
+
+    def find(self, model: str, by: str | None = None) -> Submission:
+        """The submission that a person names: `owner/model`, or an attestor's replay of it."""
+        signer = by or model.partition("/")[0]
+        for submission in self.submissions.values():
+            if (submission.model, submission.submit.signer) == (model, signer):
+                return submission
+        raise InputError(f"{self.title} has no submission of {model!r} by {signer!r}")
+
+    def with_submission(self, submission: Submission) -> Season:
+        """This season, with one submission added or changed."""
+        return replace(self, submissions=self.submissions.insert(submission.nullifier, submission))
+
+
+@dataclass(frozen=True)
+class State:
+    """A whole ledger. `State()` is the one before the genesis entry."""
+
+    origin: str = ""
+    operator_key: str = ""
+    time: int = 0
+    tree: Frontier = field(default_factory=Frontier)
+    roots: HashTrieMap[int, bytes] = field(default_factory=lambda: HashTrieMap({0: EMPTY_ROOT}))
+    """The Merkle root at every size so far."""
+    confirmed: int = 0
+    """The largest size that some entry's signer saw."""
+    entries: HashTrieMap[str, int] = field(default_factory=HashTrieMap)
+    """The index of each entry id."""
+    accounts: HashTrieMap[str, Account] = field(default_factory=HashTrieMap)
+    used_keys: HashTrieSet[str] = field(default_factory=HashTrieSet)
+    setups: HashTrieMap[tuple[str, str], VerifyingKey] = field(default_factory=HashTrieMap)
+    """By circuit and key id, so that publishing a key for the wrong circuit blocks nothing."""
+    seasons: HashTrieMap[str, Season] = field(default_factory=HashTrieMap)
+    titles: HashTrieSet[str] = field(default_factory=HashTrieSet)
+    timestamps: HashTrieMap[int, Logged[bodies.Timestamp]] = field(default_factory=HashTrieMap)
+
+    @property
+    def size(self) -> int:
+        """The number of entries."""
+        return self.tree.size
+
+    def passed(self, head: bodies.Head) -> bool:
+        """Whether the ledger once had exactly this head."""
+        return self.roots.get(head.size) == bytes.fromhex(head.root)
+
+    def all_seasons(self) -> list[Season]:
+        """In the order of sealing."""
+        return sorted(self.seasons.values(), key=lambda season: season.seal.index)
+
+    def find(self, reference: str) -> Season:
+        """The season that a person names: `[author/]name[@version]`, or a benchmark id.
+
+        With no version it is the latest. A name that several authors use must name its author.
+        """
+        if reference in self.seasons:
+            return self.seasons[reference]
+        path, _, version = reference.partition("@")
+        author, _, name = path.rpartition("/")
+        found = [
+            season
+            for season in self.all_seasons()
+            if season.sealed.rules.name == name
+            and author in ("", season.author)
+            and version in ("", str(season.sealed.rules.version))
+        ]
+        if not found:
+            known = ", ".join(season.title for season in self.all_seasons()[-10:]) or "none"
+            raise InputError(f"this ledger has no benchmark {reference!r}. It has: {known}")
+        if len({season.author for season in found}) > 1:
+            titles = ", ".join(season.title for season in found[:10])
+            raise InputError(f"several authors have a benchmark {name!r}. Name one of: {titles}")
+        return found[-1]
+
+    def with_season(self, season: Season) -> State:
+        """This state, with one season added or changed."""
+        return replace(self, seasons=self.seasons.insert(season.sealed.id, season))
