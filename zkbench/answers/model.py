@@ -47,9 +47,12 @@ class Sheet:
 
     kind: Kind
     questions: tuple[Question, ...]
+    """In the order of the key file, which is the order that answers without ids follow."""
     pattern: str | None = None
     normaliser_version: int = 1
     unicode_version: str = ""
+    questions_digest: str | None = None
+    """The sealed digest. With it, a log's option order can be checked without the pack."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,83 @@
+"""The number that an output gives as its result."""
+
+import re
+from collections import deque
+
+from zkbench.answers.extraction.cues import Cue, cues
+from zkbench.answers.numbers import NUMBER, normalise_number, plain, value_of
+
+_FLAGS = re.VERBOSE | re.IGNORECASE | re.ASCII
+_LEAD_IN = re.compile(
+    r"""[\s:*_"'(\[$]*+(?:(?:about|approximately|exactly|roughly|therefore|[a-z]\ ?=|~|≈)\ ?)?""",
+    _FLAGS,
+)
+# What makes a number part of an expression, a time, a word, a range or a list of candidates.
+_JOINED_AFTER = re.compile(
+    r"""[.,:/-][0-9] | [²³^π√] | [xyzin]\b | \ ?\\(?:pi|sqrt|times|cdot|div|pm|frac)
+    | \ ?[+=\xd7÷±] | \ ?[-*/x]\ ?[$(]?[0-9]""",
+    _FLAGS,
+)
+_JOINED_BEFORE = re.compile(
+    r"""(?:[0-9][.,:] | [a-z_^√] | [\^_]\{ | \\sqrt\ ?\{? | \}\{ | frac\{ | [+\xd7÷±/]\ ?\(?
+    | [0-9)]\ ?[-*x]\ ?\(? | \\(?:times|cdot|div|pm)\ ? | \bnot\ )\Z""",
+    _FLAGS,
+)
+_HEDGE = r"""[%$]?(?:\ [a-z]{1,12})?,?\ \(?or\ (?:(?:maybe|possibly|perhaps)\ )?
+    | [%$]?\ (?:to|and)\ | [%$]?[,;]\ """
+_OTHER_AFTER = re.compile(rf"(?:{_HEDGE})[-$]{{0,2}}[0-9]", _FLAGS)
+_OTHER_BEFORE = re.compile(rf"[0-9](?:{_HEDGE})\Z", _FLAGS)
+_REFUSAL = re.compile(r"\W*+(?:not|either|neither|between)\b", _FLAGS)
+_SENTENCE_END = re.compile(r"[.!?]\s")
+_CONTEXT = 40
+
+
+def extract_number(output: str, *, cued_only: bool = False) -> str:
+    """The value after the last cue, or else the last number; empty if that is no single value."""
+    if bare := normalise_number(output):
+        return bare
+    start = None
+    for cue in cues(output):
+        if (found := _cued(cue)) is not None:
+            return found
+        if start is None and cue.style != "hashes":
+            start = cue.start
+    return "" if cued_only else _last(plain(output[start:]))
+
+
+def _cued(cue: Cue) -> str | None:
+    """The cue's answer; empty if it hedges; None if it gives no number."""
+    if bare := normalise_number(cue.span):
+        return bare
+    if cue.style == "hashes" and not cue.final:
+        return None  # A Markdown heading.
+    sentence = _SENTENCE_END.split(plain(cue.span), maxsplit=1)[0]
+    if _REFUSAL.match(sentence):
+        return ""
+    numbers = list(NUMBER.finditer(sentence))
+    lead_in = _LEAD_IN.match(sentence)
+    if numbers and lead_in and numbers[0].start() <= lead_in.end():
+        if cue.style == "label" and not cue.final and sentence == numbers[0][0] != plain(cue.span):
+            return None  # The first step of a numbered list.
+        if "=" in sentence and _JOINED_AFTER.match(sentence, numbers[0].end()):
+            return _last(sentence)
+        return _alone(numbers[0])
+    if cue.style == "box":
+        return _alone(numbers[0]) if len(numbers) == 1 and "\\" not in sentence else ""
+    if len(numbers) == 1 and (cue.style == "sentence" or (cue.final and sentence == cue.span)):
+        return _alone(numbers[0])
+    return None
+
+
+def _last(text: str) -> str:
+    last = deque(NUMBER.finditer(text), maxlen=1)
+    return _alone(last[0]) if last else ""
+
+
+def _alone(number: re.Match[str]) -> str:
+    """The number's value, unless its neighbours make it part of something else."""
+    text, start, end = number.string, number.start(), number.end()
+    before = text[max(0, start - _CONTEXT) : start]
+    joined = _JOINED_AFTER.match(text, end) or _JOINED_BEFORE.search(before)
+    if joined or _OTHER_AFTER.match(text, end) or _OTHER_BEFORE.search(before):
+        return ""
+    return value_of(number)

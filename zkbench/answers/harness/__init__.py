@@ -1,0 +1,1 @@
+"""Evaluation harnesses: their logs in, ready tasks out."""
