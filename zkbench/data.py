@@ -1,11 +1,13 @@
 """Where the shipped circuits and keys are, and what their manifest says of them."""
 
 import hashlib
+import json
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 from zkbench.crypto.canonical import Digest, Record
+from zkbench.crypto.groth16 import VerifyingKey
 from zkbench.errors import require
 
 
@@ -51,3 +53,9 @@ def key_file(name: str) -> Path:
         f"{path} is missing or does not match its digest in the manifest. Reinstall zkbench",
     )
     return path
+
+
+@cache
+def shipped_key(circuit: str) -> VerifyingKey:
+    """The shipped verification key of a circuit."""
+    return VerifyingKey.from_snarkjs(json.loads(key_file(f"{circuit}.vkey.json").read_bytes()))

@@ -1,0 +1,112 @@
+"""The programs that turn a witness into a proof."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, Protocol
+
+import groth16py
+
+from zkbench.crypto.canonical import to_base64
+from zkbench.crypto.groth16 import Proof
+from zkbench.errors import InputError
+from zkbench.prover.snarkjs import Snarkjs, ToolError
+
+BackendName = Literal["native", "snarkjs", "rapidsnark"]
+
+
+class Backend(Protocol):
+    """A prover with one proving key loaded. Threads may share it."""
+
+    def prove(self, witness: bytes) -> Proof:
+        """A proof, not yet verified: a bad witness gives a bad proof and no error."""
+
+    def close(self) -> None:
+        """Release what it holds."""
+
+
+@contextmanager
+def _secret_path(witness: bytes) -> Iterator[str]:
+    """A short-lived path that only this user can read. On Linux it is never on a disk."""
+    if sys.platform == "linux":
+        with os.fdopen(os.memfd_create("witness"), "wb") as memory:
+            memory.write(witness)
+            memory.flush()
+            yield f"/proc/{os.getpid()}/fd/{memory.fileno()}"
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "witness"
+            path.write_bytes(witness)
+            yield str(path)
+
+
+class Native:
+    """arkworks, through groth16py. A proof takes one core and releases the interpreter's lock."""
+
+    def __init__(self, zkey: Path) -> None:
+        self._key = groth16py.import_zkey(str(zkey))[0]
+
+    def prove(self, witness: bytes) -> Proof:
+        with _secret_path(witness) as path:
+            return Proof.from_ethereum(bytes(groth16py.prove_wtns(self._key, path)))
+
+    def close(self) -> None:
+        del self._key
+
+
+class WarmSnarkjs:
+    """snarkjs, in one process that keeps the key in memory. A proof takes every core."""
+
+    def __init__(self, zkey: Path) -> None:
+        self._zkey, self._process = zkey, Snarkjs()
+
+    def prove(self, witness: bytes) -> Proof:
+        reply = self._process.call("prove", self._zkey, to_base64(witness))
+        return Proof.from_snarkjs(reply.value["proof"])
+
+    def close(self) -> None:
+        self._process.close()
+
+
+class Rapidsnark:
+    """iden3's prover program, found on PATH as `rapidsnark`. A proof takes every core."""
+
+    def __init__(self, zkey: Path) -> None:
+        program = shutil.which("rapidsnark")
+        if program is None:
+            raise InputError(
+                "there is no 'rapidsnark' on PATH. Build the 'prover' program of "
+                "github.com/iden3/rapidsnark, and put it on PATH under that name"
+            )
+        self._command = [program, str(zkey.resolve())]
+        self._folder = tempfile.TemporaryDirectory()
+
+    def prove(self, witness: bytes) -> Proof:
+        with _secret_path(witness) as path, tempfile.TemporaryDirectory(dir=self._folder.name) as out:
+            command = [*self._command, path, "proof.json", "public.json"]
+            done = subprocess.run(command, cwd=out, capture_output=True, check=False)
+            if done.returncode:
+                raise ToolError(f"rapidsnark failed with status {done.returncode}")
+            # It writes its whole buffer, which is padded with NUL.
+            text = (Path(out) / "proof.json").read_text().rstrip("\0")
+            return Proof.from_snarkjs(json.loads(text))
+
+    def close(self) -> None:
+        self._folder.cleanup()
+
+
+def open_backend(name: BackendName, zkey: Path) -> Backend:
+    """Start the back end of that name."""
+    match name:
+        case "native":
+            return Native(zkey)
+        case "snarkjs":
+            return WarmSnarkjs(zkey)
+        case "rapidsnark":
+            return Rapidsnark(zkey)

@@ -1,0 +1,72 @@
+"""Proving many steps at once."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol, Self
+
+from zkbench.crypto.groth16 import Proof
+from zkbench.data import key_file
+from zkbench.prover.backends import Backend, BackendName, open_backend
+from zkbench.prover.setups import ProvingSetup
+from zkbench.prover.witness import Signals, WitnessCalculator
+
+
+class Prover(Protocol):
+    """Proves steps under one setup. Callers verify what it returns."""
+
+    @property
+    def setup(self) -> ProvingSetup:
+        """The keys that it proves under."""
+
+    def prove(self, steps: Iterable[Signals]) -> Iterator[Proof]:
+        """One proof for each step, in order."""
+
+
+class LocalProver:
+    """A `Prover` on this machine's cores. Keys load at the first proof and stay loaded."""
+
+    def __init__(
+        self, setup: ProvingSetup, backend: BackendName = "native", jobs: int | None = None
+    ) -> None:
+        self.setup = setup
+        self._name = backend
+        self._jobs = jobs or os.cpu_count() or 1
+        self._pool = ThreadPoolExecutor(self._jobs)
+        self._loading: tuple[Future[WitnessCalculator], Future[Backend]] | None = None
+
+    def _load(self) -> tuple[Future[WitnessCalculator], Future[Backend]]:
+        self._loading = self._loading or (
+            self._pool.submit(lambda: WitnessCalculator(key_file(f"{self.setup.circuit}.wasm"))),
+            self._pool.submit(open_backend, self._name, self.setup.zkey),
+        )
+        return self._loading
+
+    def prove(self, steps: Iterable[Signals]) -> Iterator[Proof]:
+        """One proof for each step, in order. Steps are drawn only a little ahead of the work."""
+        calculator, backend = self._load()
+
+        def prove_one(signals: Signals) -> Proof:
+            witness = calculator.result().calculate(signals)
+            return backend.result().prove(witness)
+
+        running: deque[Future[Proof]] = deque()
+        for signals in steps:
+            running.append(self._pool.submit(prove_one, signals))
+            if len(running) > 2 * self._jobs:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+    def close(self) -> None:
+        """Drop the waiting steps, and stop the back end."""
+        self._pool.shutdown(cancel_futures=True)
+        if self._loading and not self._loading[1].cancelled() and not self._loading[1].exception():
+            self._loading[1].result().close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
