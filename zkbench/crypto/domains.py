@@ -29,6 +29,7 @@ class Tag(StrEnum):
     AUDIT_SUBJECT = "zkbench:audit-subject:v1"
     TRANSCRIPT_SALT = "zkbench:transcript-salt:v1"
     TRANSCRIPT = "zkbench:transcript:v1"
+    FILE_CHECKSUM = "zkbench:file-checksum:v1"
     BUNDLE_ID = "zkbench:bundle-id:v1"
     BUNDLE_SIGNATURE = "zkbench:bundle-signature:v1"
 

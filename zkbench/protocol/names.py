@@ -1,8 +1,11 @@
 """The strings that may stand in public records."""
 
+import re
 from typing import Annotated
 
 from pydantic import Field
+
+from zkbench.errors import InputError
 
 _SLUG = r"[a-z0-9]([a-z0-9._-]{0,98}[a-z0-9])?"
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
@@ -14,3 +17,14 @@ Origin = Annotated[str, Field(pattern=r"^[!-*,-~]{1,200}$")]
 Line = Annotated[str, Field(pattern=_PRINTABLE, min_length=1, max_length=200)]
 Note = Annotated[str, Field(pattern=_PRINTABLE, max_length=2000)]
 Settings = Annotated[dict[Line, Note], Field(max_length=64)]
+
+
+def require_slug(text: str, what: str) -> str:
+    """`text`, if it is a slug."""
+    if not re.fullmatch(_SLUG, text):
+        hint = re.sub("[^a-z0-9._]+", "-", text.lower())[:100].strip("-._") or "my-name"
+        raise InputError(
+            f"the {what} {text[:120]!r} must be up to 100 lower-case ASCII letters and digits, "
+            f"with '.', '_' or '-' inside. Try '{hint}'"
+        )
+    return text

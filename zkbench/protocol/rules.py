@@ -135,6 +135,8 @@ class Rules(Record):
     """Item ids in the order of the question pack. The shards give the slot order."""
     options: tuple[Annotated[int, Field(ge=1, le=10_000)], ...]
     questions_digest: Digest
+    pins_text: bool = False
+    """Whether that digest covers every question's text, and not only ids and option counts."""
     kind: Literal["choice", "number", "text", "exact"]
     normaliser: Normaliser
     splits: Annotated[tuple[Split, ...], Field(min_length=1, max_length=16)]

@@ -26,7 +26,7 @@ def load_setup(circuit: CircuitName, zkey: Path | None = None) -> ProvingSetup:
     if zkey is None:
         return ProvingSetup(circuit, key_file(f"{circuit}.zkey"), shipped_key(circuit))
     try:
-        exported = groth16py.import_zkey(str(zkey))[1].to_snarkjs()
-    except (groth16py.Groth16Error, OSError):
+        exported = groth16py.import_zkey(str(zkey))[1].to_json()
+    except (groth16py.EncodingError, groth16py.SetupError, OSError):
         raise InputError(f"{zkey} is not a readable Groth16 proving key") from None
     return ProvingSetup(circuit, zkey, VerifyingKey.from_snarkjs(json.loads(exported)))

@@ -1,0 +1,116 @@
+"""One identity acting on one ledger, online or from an export."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from zkbench.crypto.signing import Signer, fingerprint
+from zkbench.errors import Refused, require
+from zkbench.home.identity import Identity
+from zkbench.log import Inclusion, Ledger
+from zkbench.outbox import entry_files, read_entry, write_entry
+from zkbench.protocol import bodies, machine
+from zkbench.protocol.entries import Entry, Leaf
+from zkbench.protocol.state import Account, State
+from zkbench.protocol.transitions.registry import owner_id, rotation_message
+from zkbench.verifier.replay import Follower, skip_proofs
+
+
+def _after(state: State, entry: Entry) -> State:
+    return machine.apply(state, Leaf(index=state.size, time=state.time, entry=entry), skip_proofs)
+
+
+class Session:
+    """Signs entries and sends them. It replays the rules itself, and trusts the ledger in nothing.
+
+    With an `outbox`, entries go to files in that folder. `state` then also holds those that the
+    ledger does not have yet, so that offline commands can build on each other. `confirmed` never
+    does: it is what the operator has signed.
+    """
+
+    def __init__(self, ledger: Ledger, identity: Identity, outbox: Path | None = None) -> None:
+        self.identity, self.outbox = identity, outbox
+        self.written: list[Path] = []
+        self._ledger = ledger
+        self.confirmed = Follower(ledger, skip_proofs)
+        self.state = self._with_outbox()
+
+    def _with_outbox(self) -> State:
+        state = self.confirmed.state
+        for path in entry_files(self.outbox) if self.outbox else ():
+            entry = read_entry(path)
+            try:
+                state = state if entry.id in state.entries else _after(state, entry)
+            except Refused as refusal:
+                reason = f"{path} can no longer be appended, so move it away: {refusal.reason}"
+                raise Refused(refusal.rule, reason) from None
+        return state
+
+    def refresh(self) -> None:
+        """Read what is new in the ledger."""
+        self.confirmed.refresh()
+        self.state = self._with_outbox()
+
+    @property
+    def account(self) -> Account:
+        """This identity in this ledger, or what it will be after its first entry."""
+        handle, key = self.identity.handle, self.identity.public_key
+        account = self.state.accounts.get(handle)
+        return account or Account(handle, owner_id(self.state.origin, handle, key), (key,))
+
+    def signer(self) -> Signer:
+        """The key that the ledger knows this identity by."""
+        account = self.account
+        signer = self.identity.signer_for(account.key)
+        if signer is None:
+            raise Refused(
+                "identity",
+                f"in this ledger the handle '{account.handle}' belongs to another key, with the "
+                f"fingerprint {fingerprint(account.key)}. Use that identity, or another handle",
+            )
+        return signer
+
+    def prepare(self, *contents: bodies.Body) -> list[Entry]:
+        """Signed entries that the rules accept, with the identity's own first if it is new.
+
+        Nothing is sent or written.
+        """
+        state, handle, signer = self.state, self.identity.handle, self.signer()
+        if handle not in state.accounts:
+            contents = (bodies.Register(key=signer.public_key), *contents)
+        entries = []
+        for body in contents:
+            entries.append(Entry.signed(signer, state.origin, handle, self.confirmed.head, body))
+            state = _after(state, entries[-1])
+        return entries
+
+    def send(self, entries: Sequence[Entry]) -> Inclusion | None:
+        """Send prepared entries. Returns the checked receipt of the last, or None when offline."""
+        receipt = None
+        for entry in entries:
+            if self.outbox:
+                self.state = _after(self.state, entry)
+                self.written.append(write_entry(self.outbox, entry))
+            else:
+                receipt = self._ledger.append(entry)
+                receipt.require_covers(entry, self.state.operator_key)
+        if receipt:
+            self.refresh()
+            kept = self.state.entries.get(entries[-1].id) == receipt.index
+            require(kept, "inclusion", "the operator signed for an entry that its ledger lacks")
+        return receipt
+
+    def publish(self, *contents: bodies.Body) -> Inclusion | None:
+        """Prepare and send."""
+        return self.send(self.prepare(*contents))
+
+    def rotate(self) -> str:
+        """Move this identity to a new key, and return it. The key is on disk before it is used."""
+        account = self.account
+        require(account.handle in self.state.accounts, "identity", "this ledger has no key to rotate")
+        self.signer()
+        if self.identity.public_key in account.keys:
+            self.identity.add_key()
+        new = self.identity.signers[-1]
+        consent = new.sign(rotation_message(account.id, new.public_key))
+        self.publish(bodies.Rotate(key=new.public_key, consent=consent.hex()))
+        return new.public_key

@@ -1,0 +1,62 @@
+"""What a verifier may ask for beyond the ledger's own rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from zkbench.crypto.checkpoint import Checkpoint
+from zkbench.crypto.groth16 import ProofCheck, check_native
+from zkbench.crypto.signing import fingerprint
+from zkbench.errors import need_extra
+from zkbench.protocol.state import Season, State
+from zkbench.verifier.rows import Check
+from zkbench.verifier.trust import Trust
+
+BackendName = Literal["native", "py-ecc"]
+
+
+@dataclass(frozen=True)
+class Policy:
+    """One verifier's choices. A check that is not asked for shows as skipped."""
+
+    trust: Trust = field(default_factory=Trust)
+    backend: BackendName = "native"
+    strict: bool = False
+    """Treat warnings as failures."""
+    benchmark: str | None = None
+    """Judge only this benchmark's scores. Every entry is still checked."""
+    operator: str | None = None
+    """The operator's public key or fingerprint, learnt apart from the ledger."""
+    witnesses: Sequence[str] = ()
+    """The verifier keys of witnesses that must each have cosigned the checkpoint."""
+
+    def proof_check(self) -> ProofCheck:
+        """The back end's function."""
+        if self.backend == "native":
+            return check_native
+        need_extra("py_ecc", "reference", "The py-ecc back end")
+        from zkbench.crypto.reference import check_reference
+
+        return check_reference
+
+    def checks(self, state: State, checkpoint: Checkpoint, seasons: Sequence[Season]) -> list[Check]:
+        """The outcome of each optional check."""
+        return [self._operator(state), self._witnesses(checkpoint)]
+
+    def _operator(self, state: State) -> Check:
+        if self.operator is None:
+            return Check("operator", "skipped", "no operator key was named")
+        found = fingerprint(state.operator_key)
+        holds = self.operator in (state.operator_key, found)
+        return Check.of("operator", holds, f"the ledger's operator has the fingerprint {found}")
+
+    def _witnesses(self, checkpoint: Checkpoint) -> Check:
+        if not self.witnesses:
+            return Check("witnesses", "skipped", "no witness was named")
+        from zkbench.crypto.cosignature import Witness
+
+        named = [Witness.parse(text) for text in self.witnesses]
+        absent = [one.name for one in named if one.cosigned_at(checkpoint) is None]
+        if absent:
+            return Check("witnesses", "failed", f"no valid cosignature by {', '.join(absent)}")
+        return Check("witnesses", "passed", f"cosigned by {', '.join(one.name for one in named)}")

@@ -1,0 +1,128 @@
+"""The parts of a board, as plain data. `dataclasses.asdict` of each is its JSON form."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from zkbench.verifier.scores import SplitScore
+
+Label = Literal["pre-release reference", "verified replay", "community", "post-release", "contested"]
+Outcome = Literal["passed", "failed", "skipped"]
+
+
+@dataclass(frozen=True)
+class Check:
+    """One condition. A check that could not be made is skipped, never passed."""
+
+    name: str
+    outcome: Outcome
+    detail: str = ""
+
+    @classmethod
+    def of(cls, name: str, holds: bool | None, detail: str = "") -> "Check":
+        """From a truth value, where None means skipped."""
+        return cls(name, "skipped" if holds is None else "passed" if holds else "failed", detail)
+
+
+@dataclass(frozen=True)
+class DisputeRecord:
+    """A dispute at an entry index, and the author's ruling on it."""
+
+    entry: int
+    by: str
+    reason: str
+    outcome: Literal["open", "upheld", "dismissed"]
+    ruling: str | None
+
+
+@dataclass(frozen=True)
+class Replay:
+    """An attestor's run of a row's model. `agrees` is None while no score can be compared."""
+
+    attestor: str
+    nullifier: str
+    status: str
+    low: int | None
+    high: int | None
+    agrees: bool | None
+    excluded: str | None
+    """Why it counts neither for the row nor against it."""
+    disputes: tuple[DisputeRecord, ...]
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The latest replays that count, on one split: their lower median, and their range."""
+
+    split: str
+    count: int
+    agreeing: int
+    median_low: int
+    median_high: int
+    low: int
+    high: int
+
+
+@dataclass(frozen=True)
+class Row:
+    """One model. The scores at the top are those of the split that ranks."""
+
+    model: str
+    status: Literal["pending", "graded", "void"]
+    rank: int | None
+    score: int | None
+    low: int | None
+    high: int | None
+    max_score: int
+    confidence_interval: tuple[float, float] | None
+    splits: tuple[SplitScore, ...]
+    recounted: dict[str, int] | None
+    """By split: the score counted in the clear after the reveal."""
+    corrected: dict[str, int] | None
+    """By split: the score after the errata. It never changes the rank."""
+    corrected_score: int | None
+    owner_fingerprint: str
+    nullifier: str
+    entry: int
+    submitted: int
+    pending_seconds: int | None
+    stated_blank: int
+    """Items with no usable answer, as the owner states. No proof covers it."""
+    void_reason: str | None
+    void_refuted: bool
+    annulled: bool
+    setup: str | None
+    """The trusted setup that its proofs are under."""
+    canonical: bool
+    departures: tuple[str, ...]
+    labels: tuple[Label, ...]
+    checklist: tuple[Check, ...]
+    replays: tuple[Replay, ...]
+    runs: Runs | None
+    disputes: tuple[DisputeRecord, ...]
+
+
+@dataclass(frozen=True)
+class Board:
+    """A season's rows, best first, with all that a reader should know of them."""
+
+    benchmark: str
+    id: str
+    author_fingerprint: str
+    phase: Literal["open", "closed", "revealed"]
+    final: bool
+    """Closed, with nothing pending or unopened."""
+    marks: tuple[str, ...]
+    superseded_by: str | None
+    items: int
+    rank_on: str
+    better: Literal["higher", "lower"]
+    rows: tuple[Row, ...]
+    non_canonical: tuple[Row, ...]
+    """Runs that depart from the pinned method. They have no rank."""
+    errors: tuple[str, ...]
+    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        """The document that `zkbench board --json` prints."""
+        return asdict(self)
