@@ -1,0 +1,179 @@
+"""Connections to SQLite and PostgreSQL: locations, the write lock, the schema and failures."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from zkbench.errors import InputError, ZkbenchError, need_extra
+from zkbench_ledger.service import Unavailable
+
+SCHEMA = "0001"
+"""The newest migration. Revisions are numbered, so they sort by age."""
+VERSION_TABLE = "zkbench_schema"
+LOCK_WAIT_SECONDS = 60
+
+_WRITE_LOCK = {
+    "sqlite": "BEGIN IMMEDIATE",
+    # A server may be set to acknowledge commits before they are on disk. This transaction is not.
+    "postgresql": f"""
+        SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s';
+        SELECT pg_advisory_xact_lock({int.from_bytes(b"zkbench")}),
+            CASE current_setting('synchronous_commit')
+            WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END""",
+}
+
+
+def _parse(location: str) -> Path | URL:
+    """No message quotes a URL that did not parse, since any part of it may be a password."""
+    if not re.match(r"[A-Za-z][\w+]+:/", location):
+        return Path(location).expanduser()
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError):
+        url = None
+    if url and url.get_backend_name() == "sqlite" and url.database:
+        return Path(url.database)
+    if url and url.get_backend_name() in ("postgres", "postgresql") and location.count("@") < 2:
+        return url.set(drivername="postgresql")
+    raise InputError(
+        "this needs a SQLite path, or a database URL of the form "
+        "postgresql://USER:PASSWORD@HOST:PORT/DATABASE. Write an @ in a password as %40"
+    )
+
+
+def _sqlite(path: Path) -> Engine:
+    uri = f"{path.resolve().as_uri()}?mode=rw"  # Never creates the file.
+
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(uri, LOCK_WAIT_SECONDS, uri=True, check_same_thread=False)
+        connection.executescript(
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON"
+        )
+        return connection
+
+    return create_engine("sqlite://", creator=connect, poolclass=QueuePool)
+
+
+def _create_file(path: Path) -> None:
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        raise InputError(f"{path} already exists, and a ledger is never overwritten") from None
+    except OSError as error:
+        raise InputError(f"cannot make a ledger at {path}: {error.strerror}") from None
+
+
+def _postgres(url: URL) -> Engine:
+    need_extra("psycopg", "postgres", "A PostgreSQL ledger")
+    query = {"connect_timeout": "10", **url.query, "client_encoding": "utf8"}
+    return create_engine(
+        url.set(drivername="postgresql+psycopg", query=query),
+        isolation_level="READ COMMITTED",  # So that a writer sees what the one before it wrote.
+        pool_pre_ping=True,
+    )
+
+
+def migrate(connection: Connection) -> None:
+    """Bring the schema up to date, inside the caller's transaction."""
+    from alembic.command import upgrade
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "zkbench_ledger:migrations")
+    upgrade(config, "head")
+
+
+def schema_of(connection: Connection) -> str | None:
+    """The revision of the ledger in this database, if it holds one."""
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return None
+    revision: str | None = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    return revision
+
+
+class Database:
+    """A pool of connections. `name` is safe to show; `path` is None for PostgreSQL."""
+
+    def __init__(self, location: str) -> None:
+        place = _parse(location)
+        if isinstance(place, Path):
+            self.path: Path | None = place
+            self.name = str(place)
+            self.engine = _sqlite(place)
+        else:
+            self.path = None
+            self.name = place.set(query={}).render_as_string(hide_password=True)
+            self.engine = _postgres(place)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A connection that takes no lock. Each statement sees all that is committed."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except PoolTimeout:
+            raise Unavailable(f"the ledger {self.name} is busy. Try again") from None
+        except DBAPIError as error:
+            raise self._failure(error) from None
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A transaction that no other writer overlaps. It is on disk when the block ends."""
+        with self.reading() as connection, connection.begin():
+            connection.exec_driver_sql(_WRITE_LOCK[connection.dialect.name])
+            yield connection
+
+    @contextmanager
+    def created(self) -> Iterator[None]:
+        """Make a SQLite file, and remove it again if the block fails. Closes the pool after."""
+        with ExitStack() as undo:
+            try:
+                if self.path:
+                    _create_file(self.path)
+                    undo.callback(self.path.unlink)
+                    with self.reading() as connection:
+                        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                yield
+                undo.pop_all()
+            finally:
+                self.engine.dispose()
+
+    def require_ledger(self) -> None:
+        """Make sure that a ledger is here, in this release's schema."""
+        missing = InputError(
+            f"there is no ledger at {self.name}. Name one with --ledger, "
+            "or make one with: zkbench ledger init"
+        )
+        if self.path and not self.path.is_file():
+            raise missing
+        with self.reading() as connection:
+            schema = schema_of(connection)
+        if schema is None:
+            raise self.damaged("it has no zkbench tables") if self.path else missing
+        if schema > SCHEMA:
+            raise InputError(f"the ledger {self.name} has a newer schema: upgrade zkbench")
+        if schema < SCHEMA:
+            with self.writing() as connection:
+                migrate(connection)
+
+    def damaged(self, cause: str) -> InputError:
+        """The error for contents that no operator wrote."""
+        return InputError(
+            f"{self.name} is not a zkbench ledger, or it is damaged: {cause}. "
+            "Check the location, or restore a backup"
+        )
+
+    def _failure(self, error: DBAPIError) -> ZkbenchError:
+        cause = str(error.orig).partition("\n")[0]
+        if self.path and (not isinstance(error, OperationalError) or cause.startswith("no such")):
+            return self.damaged(cause)
+        return Unavailable(
+            f"the ledger {self.name} cannot be used now: {cause}. Check its disk space, "
+            "its permissions and any database server, then try again"
+        )

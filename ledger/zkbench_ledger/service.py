@@ -1,0 +1,40 @@
+"""What a database and a server both offer, beyond what an export can."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from zkbench.crypto.cosignature import Witness
+from zkbench.errors import ZkbenchError
+from zkbench.log import Ledger, Snapshot
+
+PAGE_LEAVES = 1000
+PAGE_BYTES = 8 * 2**20
+"""A page ends at either limit, but holds at least one leaf, however large."""
+
+
+class Unavailable(ZkbenchError):
+    """The database or the server failed. An append may or may not be in: repeating it is safe."""
+
+    exit_status = 2
+
+
+class Service(Ledger, Protocol):
+    """A live ledger. Callers check all that it returns."""
+
+    def read(self, start: int = 0, witnesses: Sequence[Witness] = ()) -> Snapshot:
+        """The leaves from index `start` to `checkpoint(witnesses)`, and that checkpoint."""
+
+    def page(self, start: int, limit: int) -> list[bytes]:
+        """Up to `limit` leaves from index `start` on: fewer if they are large."""
+
+    def checkpoint(self, witnesses: Sequence[Witness] = ()) -> str:
+        """The latest checkpoint that all these witnesses cosigned, with its cosignatures."""
+
+    def consistency(self, old: int, size: int) -> list[bytes]:
+        """The proof that the tree of size `old` is a prefix of the tree of size `size`."""
+
+    def cosigned(self) -> list[str]:
+        """Each witness's latest checkpoint, smallest first."""
+
+    def add_cosignature(self, witness: Witness, note: str) -> None:
+        """Keep the witness's cosignature from a note of one of this ledger's checkpoints."""
