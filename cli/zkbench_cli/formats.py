@@ -31,6 +31,7 @@ _NOTATION = {
     "index_base": _Flag("The number that stands for the first option.", "0|1", int | None),
     "option_text": _switch("The answers are the options' own text."),
     "decimal_mark": _Flag("Whether numbers read 1,234.5 or 1.234,5.", "point|comma"),
+    "brackets": _Flag("Whether (7) is -7, as in accounts, or 7.", "negative|plain"),
     "no_header": _switch("The first row is an item. Fields are then column numbers from 1."),
     "table": _Flag("The worksheet, or the JSON list, that holds the items.", "NAME"),
 }

@@ -72,8 +72,7 @@ def _by_id(
                 f"{first.number}. Keep one answer for each item."
             )
     unknown = [name for name in found if name not in known]
-    counts_from_one = "0" in known and found.keys() == set(map(str, range(1, len(known) + 1)))
-    if unknown and (counts_from_one or len(unknown) == len(found)):
+    if unknown and (_off_by_one(known, set(found)) or len(unknown) == len(found)):
         raise InputError(
             f"{replies.place(found[unknown[0]])}: unknown id {shown(unknown[0])}. The benchmark's "
             f"ids are {listed(q.id for q in questions)}. Choose another --id-field, or pass "
@@ -87,6 +86,12 @@ def _by_id(
     if unknown:
         warnings.append(f"Skipped {counted(unknown, 'unknown id')}: {listed(unknown)}.")
     return [found.get(question.id) for question in questions]
+
+
+def _off_by_one(known: set[str], found: set[str]) -> bool:
+    """Whether one side counts the same items from 0 and the other from 1."""
+    numberings = [set(map(str, range(first, first + len(known)))) for first in (0, 1)]
+    return known in numberings and found in numberings
 
 
 def _check_questions(

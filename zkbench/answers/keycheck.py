@@ -1,7 +1,7 @@
 """Doubts about a key that do not stop a seal. No warning says what an answer is."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from math import sqrt
@@ -10,7 +10,7 @@ from zkbench.answers.choices import DEFAULT_OPTIONS, loose
 from zkbench.answers.extraction import extract
 from zkbench.answers.kinds import display
 from zkbench.answers.messages import counted, listed
-from zkbench.answers.model import KeyItem, Kind
+from zkbench.answers.model import KeyItem, Kind, Question
 
 _FEWEST = 10
 """With fewer items than this, any order or spread of answers can be chance."""
@@ -19,8 +19,10 @@ _FEWEST = 10
 def key_warnings(kind: Kind, items: Sequence[KeyItem]) -> Iterator[str]:
     """Everything about `items` that their author should see before sealing."""
     yield from _repeated_questions(items)
+    if 0 < len(ids := [item.question.id for item in items if not item.question.text]) < len(items):
+        yield f"No question text in {counted(ids)}: {listed(ids)}. Harness tasks need it for all."
     if kind == "choice":
-        yield from _repeated_options(items)
+        yield from _poor_options([item.question for item in items])
     if kind == "exact":
         yield from _cues_in_answers(items)
     if len(items) >= _FEWEST:
@@ -44,8 +46,12 @@ def _repeated_questions(items: Sequence[KeyItem]) -> Iterator[str]:
         )
 
 
-def _repeated_options(items: Sequence[KeyItem]) -> Iterator[str]:
-    questions = (item.question for item in items)
+def _poor_options(questions: Sequence[Question]) -> Iterator[str]:
+    if ids := [q.id for q in questions if q.options == 1]:
+        yield (
+            f"There is only one option in {counted(ids)}: {listed(ids)}. Add options, or leave "
+            "the item out with --drop ID."
+        )
     if ids := [q.id for q in questions if len(set(q.choices)) < len(q.choices)]:
         yield (
             f"Two options have the same text in {counted(ids)}: {listed(ids)}. Reword one, or "
@@ -86,7 +92,7 @@ def _telling_order(kind: Kind, items: Sequence[KeyItem]) -> Iterator[str]:
 
 
 def _telling_labels(kind: Kind, items: Sequence[KeyItem]) -> Iterator[str]:
-    labels = {
+    labels: dict[str, Callable[[KeyItem], str | None]] = {
         "id": lambda item: item.question.id,
         "question": lambda item: item.question.text,
         "section": lambda item: item.section,

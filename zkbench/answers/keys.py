@@ -27,12 +27,13 @@ from zkbench.answers.kinds import normalise
 from zkbench.answers.messages import counted, listed, shown
 from zkbench.answers.model import Key, KeyItem, Kind, Question
 from zkbench.answers.notation import (
+    Brackets,
     Cell,
     DecimalMark,
     Reading,
     choice_reading,
     plainly_an_answer,
-    with_known_mark,
+    usual_notation,
 )
 from zkbench.answers.questions import COUNT_NAMES, QuestionFields, find_choices
 from zkbench.errors import InputError
@@ -69,6 +70,7 @@ class KeyFormat:
     option_text: bool = False
     decimal_mark: DecimalMark | None = None
     table: str | None = None
+    brackets: Brackets | None = None
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ class _Draft:
     written: list[list[str]] = field(repr=False)
 
 
-def read_key(path: Path, kind: Kind, form: KeyFormat = KeyFormat()) -> Key:  # noqa: B008
+def read_key(path: Path, kind: Kind, form: KeyFormat = KeyFormat()) -> Key:
     """Read the key at `path`. A fault is an `InputError`; a doubt is one of `Key.warnings`."""
     table = read_table(path, _wanted(kind, form))
     layout = _layout(table, kind, form)
@@ -106,7 +108,7 @@ def read_key(path: Path, kind: Kind, form: KeyFormat = KeyFormat()) -> Key:  # n
     reading = None
     if kind == "choice":
         cells = [Cell(text, d.question) for d in drafts for tier in d.written for text in tier]
-        reading = choice_reading(path, cells, form.index_base, form.option_text)
+        reading = choice_reading(path, cells, form.index_base, form.option_text, strict=True)
     items = tuple(_items(table, layout, drafts, kind, reading))
     return Key(kind, items, (*table.warnings, *key_warnings(kind, items)))
 
@@ -204,11 +206,8 @@ def _aliases(table: Table, row: Row, path: Field, kind: Kind, form: KeyFormat) -
     texts = [table.scalar(row, part, path) for part in (value if type(value) is list else [value])]
     if form.alias_separator:
         texts = [part for text in texts for part in text.split(form.alias_separator)]
-    return [
-        with_known_mark(kind, text, form.decimal_mark, table.semicolons, lambda: table.place(row))
-        for text in texts
-        if text.strip()
-    ]
+    texts = [text for text in texts if text.strip()]
+    return [usual_notation(text, form, table, row) for text in texts] if kind == "number" else texts
 
 
 def _items(

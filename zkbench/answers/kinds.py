@@ -16,8 +16,8 @@ NORMALISER_VERSION = 1
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _ANY_ITEM = Question("", options=DEFAULT_OPTIONS)
-# A minus sign or a decimal point changes a number, so those two stay.
-_MARK = re.compile(r"((?<!\S)-(?=[0-9])|(?<=[0-9])\.(?=[0-9]))|[^0-9a-z\s]")
+# A minus sign, a decimal point or a fraction bar changes a number, so those stay.
+_MARK = re.compile(r"((?<!\S)-(?=[0-9])|(?<=[0-9])[./](?=[0-9]))|[^0-9a-z\s]")
 
 
 def check_version(version: int) -> None:

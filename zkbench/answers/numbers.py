@@ -21,6 +21,10 @@ _DECORATION = re.compile(
     r"|\^\s?\{?\\circ\}?|\\(?:left|right|displaystyle|[!()\[\]])|\\(?=[$%])|(?<![0-9])\*\*|\*\*(?![0-9])"
     r"|(?<=[0-9])\\,(?=[0-9])|`"
 )
+# A minus that stands apart is a sign only where it cannot be a dash, a bullet or a subtraction.
+_LOOSE_SIGN = re.compile(
+    r"(?:(?<=[={$]) ?- |(?<![0-9] )\b(?:minus|negative) )(?=[0-9$\\])", re.IGNORECASE | re.ASCII
+)
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _CURRENCY = "[$€£¥₹₩]"
 _DIGITS = (
@@ -57,7 +61,8 @@ _SWAP_MARKS = str.maketrans(",.", ".,")
 def plain(text: str) -> str:
     """`text` with ASCII digits and signs, and without the LaTeX and Markdown that only style it."""
     text = text.translate(_PLAIN).replace("{,}", ",")
-    return _DECORATION.sub(lambda match: match[1] or "", text).replace("\\ ", " ")
+    text = _DECORATION.sub(lambda match: match[1] or "", text)
+    return _LOOSE_SIGN.sub("-", re.sub(r"\\[ ,;]", " ", text))
 
 
 def value_of(match: re.Match[str]) -> str:

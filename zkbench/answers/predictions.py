@@ -1,12 +1,10 @@
 """Replies from an owner's own table of answers or model outputs."""
 
-from functools import partial
-
 from zkbench.answers.files.table import ID_NAMES, QUESTION_NAMES, Field, Row, Table, Wanted
 from zkbench.answers.ids import clean_id
 from zkbench.answers.messages import listed, shown
 from zkbench.answers.model import Kind
-from zkbench.answers.notation import plainly_an_answer, with_known_mark
+from zkbench.answers.notation import plainly_an_answer, usual_notation
 from zkbench.answers.replies import AnswerFormat, Replies, Reply
 
 _FINAL = (
@@ -47,12 +45,11 @@ def table_replies(table: Table, kind: Kind, form: AnswerFormat) -> Replies:
             items.append(Reply(row.number, None, "", state="spacer"))
             continue
         text = _answer(table, row, answer)
-        place = partial(table.place, row)
         items.append(
             Reply(
                 row.number,
                 clean_id(table.text(row, id_field)) if id_field else None,
-                with_known_mark(kind, text, form.decimal_mark, table.semicolons, place),
+                usual_notation(text, form, table, row) if kind == "number" else text,
                 _string(table, row, transcript) or text,
                 _string(table, row, question),
             )

@@ -105,9 +105,9 @@ class QuestionFields:
             options = int((whole_number(stated) or "0")[:9])
         else:
             options = DEFAULT_OPTIONS if self.options is None else self.options
-        if not 2 <= options <= MAX_OPTIONS:
+        if not 1 <= options <= MAX_OPTIONS:
             raise InputError(
-                f"{table.place(row)}: the number of options must be a whole number from 2 to "
+                f"{table.place(row)}: the number of options must be a whole number from 1 to "
                 f"{MAX_OPTIONS}. Mend it, or leave the item out with --drop {shown(name)}."
             )
         return Question(name, text, choices or (), options)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from zkbench.answers.model import Run
-from zkbench.answers.notation import DecimalMark
+from zkbench.answers.notation import Brackets, DecimalMark
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class AnswerFormat:
     option_text: bool = False
     decimal_mark: DecimalMark | None = None
     table: str | None = None
+    brackets: Brackets | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import re
 
-from zkbench.answers.choices import by_text, normalise_choice, option_of
+from zkbench.answers.choices import by_letter, by_text, normalise_choice, option_of
 from zkbench.answers.extraction.cues import Cue, cues
 from zkbench.answers.model import Question
 
@@ -10,7 +10,7 @@ _STYLING = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\b|\\[()\[\]]|[*_`${}\"â€
 # "A" and "I" are words too. Before most other words they are not options.
 _VERDICT = r"(?:because|since|as|is|and|or|which|for|with|given|but|so|due|based)\b"
 _LABEL = rf"""(?:[(\[]\ ?([A-Za-z]{{1,2}})\ ?[)\]]
-    | (?![AI](?:\ (?!{_VERDICT})[a-z]|['\u2019][a-z])) ([A-Z]{{1,2}}) (?![\w'\u2019]|[-.]\w)
+    | (?![AI](?:\ (?!{_VERDICT})[a-z]|['\u2019][a-z])) ([A-Z]{{1,2}}) (?![\w'\u2019+\#]|[-.]\w)
     | ([a-z]) (?=\ ?\Z|[).,;:!](?!\w)|\ or\ [a-z]\b))"""
 _NOUN = r"(?i:(?:the\ )?(?:option|choice|letter)\ )?"
 _LEADING = re.compile(
@@ -20,7 +20,8 @@ _LEADING = re.compile(
 )
 _ALTERNATIVE = re.compile(
     rf"""\)?,?\ ?\(?(?:or|/)\ ?(?:(?:maybe|possibly|perhaps)\ )?{_NOUN}\(?[A-Za-z]\b(?!\ [a-z]{{4}})
-    | \)?\ ?(?:,?\ ?(?:and|&)|[,;])?\ ?{_NOUN}\(?[A-Z]\)?(?=\ ?\Z|[.,;](?!\w)|\ (?:and|or|are)\b)
+    | \)?\ ?(?:,?\ ?(?:and|&)|[,;])?\ ?{_NOUN}\(?[A-Z]\)?
+        (?=\ ?\Z|[.,;](?!\w)|\ (?:and|or|are|\(?[A-Z])\b)
     | \)?\ is\ (?:not|wrong|incorrect)\b""",
     re.VERBOSE,
 )
@@ -69,17 +70,18 @@ def _leading(span: str, question: Question) -> str | None:
 
 def _uncued(text: str, question: Question) -> str:
     """An option counts without a cue only if it is the one that the text singles out."""
-    last = text.rpartition("\n")[2]
+    lines = [line.strip() for line in text.split("\n")]
     labels = _LISTED.findall(text)
-    if len(last.strip()) <= 4 and (bare := normalise_choice(last, question)):
-        alone = sum(len(line.strip()) <= 4 for line in text.split("\n") if line.strip()) == 1
-        return bare if alone else ""
+    alone = {line: by_letter(line, question.options) for line in lines if len(line) <= 4}
+    if alone.get(lines[0]) or alone.get(lines[-1]):
+        options = set(alone.values()) - {0}
+        return str(options.pop()) if len(options) == 1 else ""
     stated = {str(option_of(label)) for label in _DECLARED.findall(text)}
     for verb in _VERBS.finditer(text):
         if (found := _leading(text[verb.end() : verb.end() + _SPAN], question)) is not None:
             stated.add(found)
     if not stated and len(set(labels)) == 1 and _LISTED.match(text):
-        named = by_text(text.partition("\n")[0].partition(" ")[2], question)
+        named = by_text(lines[0].partition(" ")[2], question)
         stated = {_leading(text[:_SPAN], question) or "", *([str(named)] if named else [])}
     if not stated and not _DOUBT.search(text):
         stated = {str(option_of(label)) for label in _BRACKETED.findall(text)}

@@ -11,12 +11,13 @@ _CUE = re.compile(
     | (?P<sentence>\b(?:(?:the|my|final|correct|best|right)\ answer
           |(?:correct|best|right)\ (?:option|choice)|(?<![a-z]\ )answer)
         [*_]{0,2}\ (?:is|would\ be|should\ be|must\ be)\b(?:[*_]{0,2}\ ?:)?)
-    | (?P<label>\banswer["*_]{0,2}\ ?[:\uff1a]|<answer>|(?:\A|(?<=\n))\#{1,6}\ (?:final\ )?answer(?=\n))
+    | (?P<label>\banswer["*_]{0,2}\ ?[:\uff1a]|<answer>
+        |(?:\A|(?<=\n))\#{1,6}\ (?:final\ )?answer(?=\n))
     | (?P<short>(?-i:(?:\A|(?<=\n))A:))
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-_LINE = re.compile(r"(?:[*_]{1,2}(?=\s))?(?:\s|\$\$(?=\s)|\\\[(?=\s))*+([^\n]*)")
+_LINE = re.compile(r"(?:[*_]{1,2}(?=\s))?(?:\s|\$\$(?=\s)|\\\[(?=\s)|```\w*\n)*+([^\n]*)")
 _BRACE = re.compile(r"\\.|[{}]")
 
 

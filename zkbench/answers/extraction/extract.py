@@ -9,7 +9,9 @@ from zkbench.answers.extraction.pattern import last_match
 from zkbench.answers.kinds import normalise
 from zkbench.answers.model import Kind, Question
 
-_WRAPPED = re.compile(r"\*\*(.+)\*\*|`([^`]+)`|\\text\{([^{}]+)\}")
+_STYLED = re.compile(r"(?:\*\*)?([^*].*)\*\*\.?|`([^`]+)`\.?")
+_JSON_STRING = re.compile(r'"([^"\\]*)"')
+_LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm)\{([^{}]+)\}")
 
 
 def extract(kind: Kind, output: str, question: Question, pattern: str | None = None) -> str:
@@ -25,7 +27,8 @@ def extract(kind: Kind, output: str, question: Question, pattern: str | None = N
         return extract_choice(output, question)
     if kind == "number":
         return extract_number(output)
-    return normalise(kind, _phrase(output))
+    phrase = _phrase(output)
+    return normalise(kind, _LATEX_TEXT.sub(r"\1", phrase) if kind == "text" else phrase)
 
 
 def _phrase(output: str) -> str:
@@ -33,7 +36,10 @@ def _phrase(output: str) -> str:
     for cue in cues(output):
         if cue.style == "short" or (cue.style == "hashes" and not cue.final):
             continue
-        span = cue.span.removesuffix(".") if cue.style == "sentence" else cue.span
-        wrapped = _WRAPPED.fullmatch(span)
-        return wrapped[wrapped.lastindex or 0] if wrapped else span
+        if cue.style == "box":
+            return cue.span
+        in_json = output.endswith('":', 0, cue.start)
+        if wrapped := (in_json and _JSON_STRING.match(cue.span)) or _STYLED.fullmatch(cue.span):
+            return wrapped[wrapped.lastindex or 0]
+        return cue.span.removesuffix(".") if cue.style == "sentence" else cue.span
     return output

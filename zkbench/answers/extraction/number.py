@@ -13,13 +13,15 @@ _LEAD_IN = re.compile(
 )
 # What makes a number part of an expression, a time, a word, a range or a list of candidates.
 _JOINED_AFTER = re.compile(
-    r"""[.,:/-][0-9] | [²³^π√] | [xyzin]\b | \ ?\\(?:pi|sqrt|times|cdot|div|pm|frac)
+    r"""[.,:/-][0-9] | -\Z | ,\ ?(?:-[0-9]|\\[a-z]) | [²³^π√] | _\{?[0-9] | \.?\\(?:overline|bar|dot)
+    | (?![cfghlms])[a-z]\b | \ ?\\(?:pi|sqrt|times|cdot|div|pm|frac)
     | \ ?[+=\xd7÷±] | \ ?[-*/x]\ ?[$(]?[0-9]""",
     _FLAGS,
 )
 _JOINED_BEFORE = re.compile(
     r"""(?:[0-9][.,:] | [a-z_^√] | [\^_]\{ | \\sqrt\ ?\{? | \}\{ | frac\{ | [+\xd7÷±/]\ ?\(?
-    | [0-9)]\ ?[-*x]\ ?\(? | \\(?:times|cdot|div|pm)\ ? | \bnot\ )\Z""",
+    | [0-9)]\ ?[-*x]\ ?\(? | \\(?:times|cdot|div|pm)\ ? | \bnot[ ]
+    | [0-9]\ (?:plus|minus|times)\ | (?:\A|\n|\bis\ )-\ +)\Z""",
     _FLAGS,
 )
 _HEDGE = r"""[%$]?(?:\ [a-z]{1,12})?,?\ \(?or\ (?:(?:maybe|possibly|perhaps)\ )?
@@ -27,6 +29,8 @@ _HEDGE = r"""[%$]?(?:\ [a-z]{1,12})?,?\ \(?or\ (?:(?:maybe|possibly|perhaps)\ )?
 _OTHER_AFTER = re.compile(rf"(?:{_HEDGE})[-$]{{0,2}}[0-9]", _FLAGS)
 _OTHER_BEFORE = re.compile(rf"[0-9](?:{_HEDGE})\Z", _FLAGS)
 _REFUSAL = re.compile(r"\W*+(?:not|either|neither|between)\b", _FLAGS)
+_BOXED_LEAD_IN = re.compile(r"[\s{]*+(?:[a-z] ?= ?)?", re.IGNORECASE | re.ASCII)
+_BOXED_UNIT = re.compile(r"[%°]?[a-z/. ]*+(?:\^\{?[23]\}?|[²³])?\}", re.IGNORECASE | re.ASCII)
 _SENTENCE_END = re.compile(r"[.!?]\s")
 _CONTEXT = 40
 
@@ -48,6 +52,8 @@ def _cued(cue: Cue) -> str | None:
     """The cue's answer; empty if it hedges; None if it gives no number."""
     if bare := normalise_number(cue.span):
         return bare
+    if cue.style == "box":
+        return _boxed(plain(f"{{{cue.span}}}"))
     if cue.style == "hashes" and not cue.final:
         return None  # A Markdown heading.
     sentence = _SENTENCE_END.split(plain(cue.span), maxsplit=1)[0]
@@ -61,11 +67,17 @@ def _cued(cue: Cue) -> str | None:
         if "=" in sentence and _JOINED_AFTER.match(sentence, numbers[0].end()):
             return _last(sentence)
         return _alone(numbers[0])
-    if cue.style == "box":
-        return _alone(numbers[0]) if len(numbers) == 1 and "\\" not in sentence else ""
     if len(numbers) == 1 and (cue.style == "sentence" or (cue.final and sentence == cue.span)):
         return _alone(numbers[0])
     return None
+
+
+def _boxed(box: str) -> str:
+    """A box holds the whole answer, so only a variable's name or a unit may stand beside it."""
+    number = NUMBER.search(box)
+    if not number or not _BOXED_LEAD_IN.fullmatch(box, 0, number.start()):
+        return ""
+    return _alone(number) if _BOXED_UNIT.fullmatch(box, number.end()) else ""
 
 
 def _last(text: str) -> str:

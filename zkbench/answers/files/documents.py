@@ -68,7 +68,9 @@ def read_json(path: Path, wanted: Wanted) -> Table:
 
 
 def _record(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) and value else {"answer": value or None}
+    return (
+        value if isinstance(value, dict) and value else {"answer": None if value == {} else value}
+    )
 
 
 def _is_record(path: Path, value: Any, wanted: Wanted) -> bool:

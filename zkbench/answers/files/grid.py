@@ -34,10 +34,16 @@ def grid_table(path: Path, lines: Iterator[Line], wanted: Wanted, unit: str) -> 
     """Name the cells of `lines` after the header, or after their place if there is none."""
     head = list(islice(lines, HEAD_LINES))
     fit, index = find_header(head, wanted)
-    if wanted.no_header or not fit:
+    if wanted.no_header or not fit or _ends_in_answers(head, wanted):
         return _headerless(path, list(_limited(path, chain(head, lines))), wanted, unit)
     names = [cell.strip() for cell in head[index][1]]
-    table = Table(path, [], unit, frozenset(n for n, times in Counter(names).items() if times > 1))
+    repeated = frozenset(name for name, times in Counter(names).items() if times > 1)
+    table = Table(path, [], unit, repeated, spreadsheet=True)
+    if any(_width(cells) >= max(2, _width(names)) for _, cells in head[:index]):
+        table.warnings.append(
+            f"{path}, {unit} {head[index][0]} is taken as the header, and all above it is left "
+            "out. Pass --no-header if the file has none."
+        )
     for number, cells in _limited(path, chain(head[index + 1 :], lines)):
         if _filled(cells[len(names) :]):
             raise InputError(
@@ -47,6 +53,12 @@ def grid_table(path: Path, lines: Iterator[Line], wanted: Wanted, unit: str) -> 
         fields = dict(zip(names, cells, strict=False)) if _filled(cells) else {}
         table.rows.append(Row(number, fields))
     return table
+
+
+def _ends_in_answers(lines: Sequence[Line], wanted: Wanted) -> bool:
+    """Whether each line ends in an answer, so none is a header, even with an option named "id"."""
+    last = [cells[_width(cells) - 1] for _, cells in lines if _filled(cells)]
+    return wanted.is_answer is not None and all(map(wanted.is_answer, last))
 
 
 def _limited(path: Path, lines: Iterable[Line]) -> Iterator[Line]:
@@ -68,10 +80,9 @@ def _width(cells: list[str]) -> int:
 def _headerless(path: Path, lines: list[Line], wanted: Wanted, unit: str) -> Table:
     """One column is answers, two are id and answer, more are question, options and answer."""
     width = max((_width(cells) for _, cells in lines), default=0)
-    table = Table(path, [], unit)
+    table = Table(path, [], unit, spreadsheet=True)
     if not wanted.no_header and width:
-        last = ("".join(cells[width - 1 : width]) for _, cells in lines if _filled(cells))
-        if width in (2, 3) or not wanted.is_answer or not all(map(wanted.is_answer, last)):
+        if width in (2, 3) or not _ends_in_answers(lines[:HEAD_LINES], wanted):
             raise InputError(
                 f"{path}: none of the first {HEAD_LINES} {unit}s is a header that names the "
                 "answer column. Name it with --answer-field, or pass --no-header if there is "

@@ -80,6 +80,7 @@ class Table:
     unit: str = "line"
     repeated: frozenset[str] = frozenset()
     """Names that head more than one column."""
+    spreadsheet: bool = False
     semicolons: bool = False
     warnings: list[str] = field(default_factory=list)
 

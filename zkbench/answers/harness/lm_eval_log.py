@@ -48,6 +48,9 @@ def lm_eval_replies(table: Table, sheet: Sheet, form: AnswerFormat) -> Replies:
             "lm-eval 0.4 writes it. Run the task again with --log_samples."
         ) from None
     items = [_labelled(table, row, item, ids) for row, item in zip(rows, items, strict=True)]
+    positions = [str(position) for position in range(len(sheet.questions))]
+    if ids == ("doc_id",) and not form.id_field and [item.id for item in items] == positions:
+        items = [replace(item, id=None) for item in items]  # A whole run with no ids of its own.
     if results:
         return Replies(table.path, "line", items, lm_eval_run(results, task), from_harness=True)
     note = f"No results file lies beside {table.path.name}, so the run's settings are unknown."
