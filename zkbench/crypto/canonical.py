@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn, Self
 import rfc8785
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from zkbench.errors import Refused, require
+from zkbench.errors import InputError, Refused, require
 
 FORMAT = 1
 """The newest format version that this release reads, and the one that it writes."""
@@ -84,8 +84,9 @@ def describe(error: ValidationError) -> str:
     fault = error.errors(include_input=False)[0]
     place = ".".join(str(part) for part in fault["loc"])
     message = "unknown type" if fault["type"] == "union_tag_invalid" else fault["msg"]
+    message = message.removeprefix("Value error, ")
     text = f"{place}: {message}" if place else message
-    return ascii(text.removeprefix("Value error, ")[:300])[1:-1]
+    return ascii(text[:400])[1:-1]
 
 
 class Record(BaseModel):
@@ -94,6 +95,14 @@ class Record(BaseModel):
     model_config = ConfigDict(
         strict=True, frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True
     )
+
+    @classmethod
+    def checked(cls, **fields: Any) -> Self:
+        """A record of values that a user gave. A bad one is an `InputError`."""
+        try:
+            return cls(**fields)
+        except ValidationError as error:
+            raise InputError(describe(error)) from None
 
     def encode(self) -> bytes:
         """The canonical bytes."""

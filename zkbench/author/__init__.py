@@ -1,0 +1,1 @@
+"""What an author does, and the vault that holds the key."""

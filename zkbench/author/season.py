@@ -1,0 +1,51 @@
+"""An author's decisions on a season that need no secret but the signing key."""
+
+from typing import Literal
+
+from zkbench.author.vault import own_season
+from zkbench.protocol import bodies
+from zkbench.protocol.names import require_slug
+from zkbench.session import Session
+
+
+def admit(
+    session: Session,
+    benchmark: str,
+    handle: str,
+    public_key: str,
+    role: Literal["owner", "attestor"] = "owner",
+) -> None:
+    """Let that handle submit, if it holds that key."""
+    body = bodies.Admit.checked(
+        benchmark=own_season(session, benchmark).sealed.id,
+        handle=require_slug(handle, "handle"),
+        key=public_key.strip().lower(),
+        role=role,
+    )
+    session.publish(body)
+
+
+def set_quota(session: Session, benchmark: str, handle: str, quota: int) -> None:
+    """Give one owner another quota, in public."""
+    sealed, handle = own_season(session, benchmark).sealed, require_slug(handle, "handle")
+    session.publish(bodies.Quota.checked(benchmark=sealed.id, handle=handle, quota=quota))
+
+
+def raise_limit(session: Session, benchmark: str, max_results: int) -> None:
+    """Allow more results in all, in public."""
+    sealed = own_season(session, benchmark).sealed
+    session.publish(bodies.Raise.checked(benchmark=sealed.id, max_results=max_results))
+
+
+def mark(session: Session, benchmark: str, mark: bodies.Mark, reason: str = "") -> None:
+    """Mark a season as released, retired or contaminated, for good."""
+    sealed = own_season(session, benchmark).sealed
+    session.publish(bodies.Annotate.checked(benchmark=sealed.id, mark=mark, reason=reason))
+
+
+def rule(session: Session, benchmark: str, dispute: int, upheld: bool, reason: str) -> None:
+    """Decide the dispute at that entry index."""
+    sealed = own_season(session, benchmark).sealed
+    session.publish(
+        bodies.Ruling.checked(benchmark=sealed.id, dispute=dispute, upheld=upheld, reason=reason)
+    )

@@ -1,0 +1,1 @@
+"""What a model's owner or an attestor does, and the receipts that they keep."""

@@ -1,0 +1,43 @@
+"""An owner's private record of a submission. It is written once, before the entry is sent."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from zkbench.crypto.canonical import FORMAT, Base64, Digest, Format, Record
+from zkbench.errors import InputError
+from zkbench.home import Identity
+from zkbench.protocol.bodies import Submit
+from zkbench.protocol.names import ModelName
+
+
+class Receipt(Record):
+    """What a receipt's file encrypts. Answers and transcripts are in the order of the rules."""
+
+    format: Format = FORMAT
+    benchmark: Digest
+    nullifier: Digest
+    model: ModelName
+    envelope_seed: Digest = Field(repr=False)
+    contents: Base64 = Field(repr=False)
+    """The envelope's plaintext: the salts, then the answers' values."""
+    answers: tuple[str, ...] = Field(repr=False)
+    transcript_seed: Digest = Field(repr=False)
+    transcripts: tuple[str, ...] = Field(repr=False)
+
+
+def receipt_path(identity: Identity, submit: Submit) -> Path:
+    """Where the receipt of that very submission is. A failed attempt never blocks the next one.
+
+    The operator's proof of inclusion is beside it, with the suffix `.inclusion`.
+    """
+    name = f"{submit.nullifier[:16]}-{submit.manifest.transcripts_root[:16]}.receipt"
+    return identity.home / "receipts" / identity.handle / name
+
+
+def load_receipt(identity: Identity, submit: Submit) -> Receipt:
+    """The receipt of one of this identity's submissions."""
+    path = receipt_path(identity, submit)
+    if not path.exists():
+        raise InputError(f"the receipt of {submit.model} is not at {path}. Restore it there")
+    return identity.load(path, "receipt", Receipt)

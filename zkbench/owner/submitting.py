@@ -1,0 +1,97 @@
+"""Submitting a model's answers. It cannot be undone, so it comes in two steps."""
+
+import secrets
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from zkbench.answers.model import Answers, Question, Sheet
+from zkbench.answers.pack import read_pack
+from zkbench.crypto.canonical import to_base64
+from zkbench.files import create_file
+from zkbench.owner.receipts import Receipt, receipt_path
+from zkbench.owner.runs import run_details
+from zkbench.protocol.bodies import Submit
+from zkbench.protocol.contents import SALT_BYTES, Contents, enclose
+from zkbench.protocol.entries import Entry
+from zkbench.protocol.manifest import Coverage, Manifest, RunDetails
+from zkbench.protocol.names import require_slug
+from zkbench.protocol.rules import Rules
+from zkbench.protocol.statement import nullifier
+from zkbench.protocol.transcripts import transcript_tree
+from zkbench.session import Session
+
+
+def answer_sheet(rules: Rules, pack: Path | None = None) -> Sheet:
+    """What the readers need of a benchmark. With its pack, they can also match options' text."""
+    counts = rules.options or [0] * len(rules.items)
+    bare = (Question(item, options=count) for item, count in zip(rules.items, counts, strict=True))
+    return Sheet(
+        rules.kind,
+        read_pack(pack, rules.questions_digest) if pack else tuple(bare),
+        rules.normaliser.pattern,
+        rules.normaliser.version,
+        rules.normaliser.unicode,
+        rules.questions_digest,
+    )
+
+
+def model_name(handle: str, model: str) -> str:
+    """`owner/model` in lower case. A bare name is the signer's own model."""
+    owner, _, name = model.lower().rpartition("/")
+    return f"{require_slug(owner or handle, 'owner')}/{require_slug(name, 'model name')}"
+
+
+@dataclass(frozen=True)
+class SubmissionPlan:
+    """A submission that the rules accept, signed but not sent."""
+
+    body: Submit = field(repr=False)
+    entries: list[Entry] = field(repr=False)
+    receipt: Receipt
+
+
+def plan_submission(
+    session: Session, benchmark: str, model: str, answers: Answers, run: RunDetails | None = None
+) -> SubmissionPlan:
+    """Commit to the answers and check the submission against the rules. Nothing is written."""
+    sealed, model = session.state.find(benchmark).sealed, model_name(session.identity.handle, model)
+    spends = nullifier(sealed.id, session.account.id, model)
+    contents = Contents(
+        [secrets.randbits(8 * SALT_BYTES) for _ in sealed.shards],
+        [sealed.circuit.value(answer) for answer in answers.values],
+    )
+    plaintext = contents.encode(sealed)
+    receipt = Receipt(
+        benchmark=sealed.id,
+        nullifier=spends,
+        model=model,
+        envelope_seed=secrets.token_hex(32),
+        contents=to_base64(plaintext),
+        answers=answers.values,
+        transcript_seed=secrets.token_hex(32),
+        transcripts=answers.transcripts,
+    )
+    seed, items = bytes.fromhex(receipt.transcript_seed), sealed.rules.items
+    body = Submit(
+        benchmark=sealed.id,
+        nullifier=spends,
+        seal=sealed.hash,
+        model=model,
+        commitments=contents.commitments(sealed, spends),
+        envelope=to_base64(enclose(sealed, spends, receipt.envelope_seed, plaintext)),
+        manifest=Manifest(
+            run=run or run_details(answers.run),
+            coverage=Coverage(**asdict(answers.coverage)),
+            transcripts_root=transcript_tree(seed, items, answers.transcripts).root(len(items)).hex(),
+        ),
+    )
+    return SubmissionPlan(body, session.prepare(body), receipt)
+
+
+def submit(session: Session, plan: SubmissionPlan) -> Path:
+    """Store the receipt, then send the submission. Returns the receipt's path."""
+    path = receipt_path(session.identity, plan.body)
+    session.identity.store(path, "receipt", plan.receipt)
+    if inclusion := session.send(plan.entries):
+        create_file(path.with_suffix(".inclusion"), inclusion.encode(), private=True)
+    return path
