@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Annotated, Any, NamedTuple, Self
 
 import groth16py
-from pydantic import Field
+from pydantic import Field, TypeAdapter, ValidationError
 
 from zkbench.crypto.canonical import SCALAR_ORDER, Coordinate, Record
 from zkbench.crypto.domains import Tag, digest
@@ -110,19 +110,25 @@ class Claim(NamedTuple):
 ProofCheck = Callable[[VerifyingKey, Sequence[Claim]], None]
 """A verification back end. It raises `Refused` unless the key is sound and every claim holds."""
 
-_INFINITY = ("0", "0")
+_COORDINATES = TypeAdapter(tuple[Coordinate, ...])
+
+
+def _require_affine(g1: Sequence[G1], g2: Sequence[G2], rule: str, holder: str) -> None:
+    """Arkworks reads "007" as 7, and all zeros as the point at infinity."""
+    for numbers in (*g1, *((*x, *y) for x, y in g2)):
+        try:
+            _COORDINATES.validate_python(numbers)
+        except ValidationError:
+            raise Refused(rule, f"{holder} has a coordinate that is not canonical") from None
+        require(set(numbers) != {"0"}, rule, f"{holder} holds the point at infinity")
 
 
 @lru_cache(maxsize=32)
 def _prepared(key: VerifyingKey) -> groth16py.Verifier:
+    g1, g2 = (key.alpha, *key.ic), (key.beta, key.gamma, key.delta)
+    _require_affine(g1, g2, "setup", "the verification key")
     # With gamma = ±delta, the public inputs can be cancelled by the proof's own C.
     require(key.gamma[0] != key.delta[0], "setup", "the verification key has gamma = ±delta")
-    require(
-        _INFINITY not in (key.alpha, *key.ic)
-        and (_INFINITY, _INFINITY) not in (key.beta, key.gamma, key.delta),
-        "setup",
-        "the verification key holds the point at infinity",
-    )
     try:
         return groth16py.Verifier(groth16py.VerifyingKey.from_snarkjs(json.dumps(key.to_snarkjs())))
     except groth16py.EncodingError:
@@ -142,11 +148,7 @@ def check_native(key: VerifyingKey, claims: Sequence[Claim]) -> None:
             "proof",
             f"{which} has a public input outside the field",
         )
-        require(
-            _INFINITY not in (proof.a, proof.c) and proof.b != (_INFINITY, _INFINITY),
-            "proof",
-            f"{which} holds the point at infinity",
-        )
+        _require_affine((proof.a, proof.c), (proof.b,), "proof", which)
         try:
             valid = verifier.verify(proof.to_ethereum(), inputs)
         except groth16py.EncodingError:
