@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from zkbench.errors import InputError, ZkbenchError, need_extra
@@ -171,7 +171,8 @@ class Database:
 
     def _failure(self, error: DBAPIError) -> ZkbenchError:
         cause = str(error.orig).partition("\n")[0]
-        if self.path and (not isinstance(error, OperationalError) or cause.startswith("no such")):
+        bad_file = not isinstance(error, OperationalError) or cause.startswith("no such")
+        if isinstance(error, IntegrityError) or (self.path and bad_file):
             return self.damaged(cause)
         return Unavailable(
             f"the ledger {self.name} cannot be used now: {cause}. Check its disk space, "

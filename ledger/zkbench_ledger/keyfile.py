@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from zkbench.crypto.signing import Signer
 from zkbench.errors import InputError
+from zkbench.files import create_file
+from zkbench.home import Home
 
 KEY_SETTING = "ZKBENCH_OPERATOR_KEY"
 
@@ -17,24 +17,14 @@ def key_path(database: Path | None, home: Path | None, public_key: str) -> Path:
         return Path(f"{database.resolve()}.key")
     if named := os.environ.get(KEY_SETTING):
         return Path(named).expanduser()
-    home = home or Path(os.environ.get("ZKBENCH_HOME") or user_data_path("zkbench"))
-    return home / "operators" / f"{public_key}.key"
+    return Home(home).path / "operators" / f"{public_key}.key"
 
 
 def save_key(path: Path, seed: bytes) -> None:
     """Write a new file that only its owner can read."""
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as stream:
-            stream.write(seed.hex() + "\n")
-            stream.flush()
-            os.fsync(stream.fileno())
-    except FileExistsError:
-        raise InputError(
-            f"{path} already exists, and a key is never overwritten. Move it first"
-        ) from None
-    except OSError as error:
-        raise InputError(f"cannot write the operator's key to {path}: {error.strerror}") from None
+    if path.exists():
+        raise InputError(f"{path} already exists, and a key is never overwritten. Move it first")
+    create_file(path, f"{seed.hex()}\n".encode(), private=True)
 
 
 def load_key(path: Path, public_key: str) -> Signer:

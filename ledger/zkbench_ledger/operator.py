@@ -21,7 +21,7 @@ from sqlmodel import col
 
 from zkbench.crypto.canonical import FORMAT
 from zkbench.crypto.checkpoint import Checkpoint
-from zkbench.crypto.groth16 import Claim, ProofCheck, VerifyingKey, check_native
+from zkbench.crypto.groth16 import ProofCheck, check_native
 from zkbench.crypto.merkle import EMPTY_ROOT, leaf_hash
 from zkbench.crypto.signing import Signer
 from zkbench.errors import InputError, Refused, require
@@ -30,16 +30,13 @@ from zkbench.protocol import bodies
 from zkbench.protocol.entries import MAX_ENTRY_BYTES, OPERATOR, Entry, Leaf
 from zkbench.protocol.machine import apply
 from zkbench.protocol.state import State
+from zkbench.verifier.replay import replay, require_checkpoint, skip_proofs
 from zkbench_ledger.database import Database, migrate, schema_of
 from zkbench_ledger.keyfile import key_path, load_key, save_key
 from zkbench_ledger.store import Store, leaves_between
 from zkbench_ledger.tables import LeafRow, NullifierRow
 
 Clock = Callable[[], float]
-
-
-def _checked_when_appended(key: VerifyingKey, claims: Sequence[Claim]) -> None:
-    """Stored proofs are not verified again: the operator's own checkpoint vouches for them."""
 
 
 def _remembering() -> ProofCheck:
@@ -168,16 +165,13 @@ class Operator(Store):
         if note.startswith(Checkpoint(state.origin, state.size, state.tree.root).body):
             return state
         try:
-            for data in leaves_between(connection, state.size, size):
-                state = apply(state, Leaf.decode(data), _checked_when_appended)
-            head = Checkpoint.parse(note)
-            head.require_operator(state.origin, state.operator_key)
-            matches = (size, head.size, head.root) == (state.size, state.size, state.tree.root)
-            require(matches, "checkpoint", "its entries are not those of its last checkpoint")
+            # Proofs were verified when they were appended, which the checkpoint vouches for.
+            state = replay(state, leaves_between(connection, state.size, size), skip_proofs)
+            require_checkpoint(state, note)
         except Refused as refusal:
             if refusal.rule == "version":
                 raise
-            raise self._database.damaged(f"at entry {state.size}, {refusal.reason}") from None
+            raise self._database.damaged(refusal.reason) from None
         self._state = state
         return state
 

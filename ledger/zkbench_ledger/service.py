@@ -1,11 +1,13 @@
 """What a database and a server both offer, beyond what an export can."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from zkbench.crypto.cosignature import Witness
 from zkbench.errors import ZkbenchError
-from zkbench.log import Ledger, Snapshot
+from zkbench.log import Inclusion, Ledger, Snapshot
+from zkbench.protocol.entries import Entry
 
 PAGE_LEAVES = 1000
 PAGE_BYTES = 8 * 2**20
@@ -38,3 +40,23 @@ class Service(Ledger, Protocol):
 
     def add_cosignature(self, witness: Witness, note: str) -> None:
         """Keep the witness's cosignature from a note of one of this ledger's checkpoints."""
+
+
+@dataclass(frozen=True)
+class Witnessed:
+    """A ledger as it stood at the latest checkpoint that all these witnesses cosigned.
+
+    A live ledger is usually ahead of its witnesses. This is what a verifier who requires them
+    can accept: later entries are left out, since nobody but the operator vouches for them.
+    """
+
+    service: Service
+    witnesses: Sequence[Witness]
+
+    def read(self, start: int = 0) -> Snapshot:
+        """The leaves from index `start` to that checkpoint, and the checkpoint."""
+        return self.service.read(start, self.witnesses)
+
+    def append(self, entry: Entry) -> Inclusion:
+        """Add an entry, which `read` shows once the witnesses have caught up."""
+        return self.service.append(entry)

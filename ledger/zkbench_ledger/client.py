@@ -1,0 +1,110 @@
+"""A ledger at an http(s) URL. What `read` and `append` return is checked against checkpoints."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from zkbench.crypto.checkpoint import Checkpoint
+from zkbench.crypto.cosignature import Witness
+from zkbench.errors import InputError, Refused
+from zkbench.files import replace_file
+from zkbench.log import Inclusion, Snapshot
+from zkbench.protocol.entries import MAX_ENTRY_BYTES, Entry
+from zkbench_ledger.memory import Memory, Pin, file_name
+from zkbench_ledger.mirror import Mirror
+from zkbench_ledger.transport import Transport
+from zkbench_ledger.wire import Cosignature, Cosigned, TreeProof
+
+
+class Client:
+    """Keeps a mirror and the last checkpoint under `home`, and stops on a fork or a rollback."""
+
+    def __init__(self, url: str, home: Path) -> None:
+        self._transport = Transport(url)
+        self._root = home / "ledgers"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Drop the connections."""
+        self._transport.close()
+
+    def read(self, start: int = 0, witnesses: Sequence[Witness] = ()) -> Snapshot:
+        """The leaves from index `start` to `checkpoint(witnesses)`, and that checkpoint."""
+        cosigned = self._memory.accept(self.checkpoint(witnesses)) if witnesses else None
+        with self._memory.lock:
+            latest = self._memory.latest()
+            self._mirror.update(latest)
+        head = cosigned or latest
+        return Snapshot(self._mirror.leaves[start : head.size], head.note)
+
+    def append(self, entry: Entry) -> Inclusion:
+        """Add an entry for good, or raise `Refused`. A repeat gets the first receipt again."""
+        memory = self._memory
+        receipt = Inclusion.decode(self._transport.post("/entries", entry.encode()))
+        receipt.require_covers(entry, memory.pin.operator_key)
+        memory.accept(receipt.checkpoint)
+        return receipt
+
+    def page(self, start: int, limit: int) -> list[bytes]:
+        """Up to `limit` leaves from index `start` on: fewer if they are large."""
+        query = {"start": start, "limit": limit}
+        lines = self._transport.get("/entries", query, MAX_ENTRY_BYTES + 1)
+        return lines.split(b"\n", limit)[:-1]
+
+    def checkpoint(self, witnesses: Sequence[Witness] = ()) -> str:
+        """The latest checkpoint that all these witnesses cosigned, with its cosignatures."""
+        note = self._transport.get("/checkpoint", {"witness": list(map(str, witnesses))})
+        return note.decode(errors="replace")
+
+    def consistency(self, old: int, size: int) -> list[bytes]:
+        """The proof that the tree of size `old` is a prefix of the tree of size `size`."""
+        reply = self._transport.get("/proofs/consistency", {"old": old, "size": size})
+        return [bytes.fromhex(node) for node in TreeProof.decode(reply).path]
+
+    def cosigned(self) -> list[str]:
+        """Each witness's latest checkpoint, smallest first."""
+        return list(Cosigned.decode(self._transport.get("/cosignatures")).checkpoints)
+
+    def add_cosignature(self, witness: Witness, note: str) -> None:
+        """Hand over the witness's cosignature. The server must list that witness."""
+        offer = Cosignature(witness=str(witness), checkpoint=note)
+        self._transport.post("/cosignatures", offer.encode())
+
+    @cached_property
+    def _memory(self) -> Memory:
+        """The first use checks the server against all that this home has seen of it."""
+        memory = Memory(self, self._pinned(), self._root)
+        memory.latest()
+        return memory
+
+    @cached_property
+    def _mirror(self) -> Mirror:
+        return Mirror(self, self._memory.folder / "ledger.jsonl")
+
+    def _pinned(self) -> Pin:
+        """An address keeps the ledger that it first served."""
+        url = self._transport.name
+        try:
+            origin = Checkpoint.parse(self.checkpoint()).origin
+        except Refused:
+            raise InputError(f"{url} does not answer as a zkbench ledger. Check the URL") from None
+        path = self._root / f"{file_name(url)}.json"
+        if not path.exists():
+            replace_file(path, [Pin.of(self).encode()], private=True)
+        try:
+            pin = Pin.decode(path.read_bytes())
+        except Refused:
+            raise InputError(f"{path} is damaged. Delete it to trust {url} afresh") from None
+        if origin != pin.origin:
+            raise Refused(
+                "origin",
+                f"{url} used to serve the ledger {pin.origin}, and now serves {origin}. "
+                f"If that was meant, delete {path}",
+            )
+        return pin

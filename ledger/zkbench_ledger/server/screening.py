@@ -1,0 +1,39 @@
+"""From a request's body to an entry, with the signature checked before any costly work.
+
+Parsing a large entry costs far more than hashing it. Canonical JSON sorts its keys, so an entry
+ends with its signature and signer, and its id is the digest of the same bytes less the signature.
+"""
+
+import re
+
+from zkbench.crypto.domains import Tag, digest
+from zkbench.crypto.signing import is_signed
+from zkbench.errors import Refused, require
+from zkbench.protocol.entries import Entry, signed_message
+from zkbench_ledger.operator import Operator
+
+SMALL_BYTES = 2**17
+"""A body up to this size is parsed first, so its white space and key order are free."""
+
+_TAIL = re.compile(rb',"signature":"([0-9a-f]{128})"(,"signer":"([a-z0-9._-]{1,100})"\})\s*\Z')
+_TAIL_BYTES = 300
+
+
+def screened(operator: Operator, body: bytes) -> Entry:
+    """The entry. This only turns away early what the ledger's rules would refuse later."""
+    if len(body) > SMALL_BYTES:
+        tail = _TAIL.search(body, len(body) - _TAIL_BYTES)
+        if tail is None:
+            raise Refused("format", f"an entry over {SMALL_BYTES} bytes must be RFC 8785 JSON")
+        signature, signer = bytes.fromhex(tail[1].decode()), tail[3].decode()
+        account = operator.state().accounts.get(signer)
+        if account is None:
+            raise Refused("signer", f"'{signer}' has no identity in this ledger")
+        message = signed_message(digest(Tag.ENTRY_ID, body[: tail.start()] + tail[2]).hex())
+        require(
+            # A retry may come after a rotation, so the signer's last few keys all pass here.
+            any(is_signed(key, message, signature) for key in account.keys[:-9:-1]),
+            "signature",
+            f"the signature is not that of '{signer}' on these bytes",
+        )
+    return Entry.decode(body)

@@ -1,0 +1,193 @@
+"""Entries made directly, and servers on loopback.
+
+Submissions hold random envelopes and commitments. No ledger rule can tell, and none is graded.
+"""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing, contextmanager, suppress
+
+import httpx
+import uvicorn
+
+from zkbench.crypto.canonical import to_base64
+from zkbench.crypto.envelope import recipient_key
+from zkbench.crypto.groth16 import check_native
+from zkbench.crypto.signing import Signer
+from zkbench.errors import Refused
+from zkbench.protocol import bodies, rules
+from zkbench.protocol.circuits import CHOICE
+from zkbench.protocol.contents import envelope_size
+from zkbench.protocol.entries import Entry
+from zkbench.protocol.manifest import Coverage, Manifest, RunDetails
+from zkbench.protocol.statement import Sealed, benchmark_id, nullifier
+from zkbench.protocol.transitions.registry import owner_id
+from zkbench.verifier.replay import Follower
+from zkbench_ledger.operator import Operator
+
+DIGEST = "ab" * 32
+
+
+def verified(ledger):
+    """The state of a ledger that passes every rule and matches its checkpoint."""
+    return Follower(ledger, check_native).state
+
+
+def outcome(ledger, entry):
+    """The receipt, or the rule that refused."""
+    try:
+        return ledger.append(entry)
+    except Refused as refusal:
+        return refusal.rule
+
+
+class Person:
+    """Signs entries that have seen the ledger as it was when this person arrived."""
+
+    def __init__(self, state, handle=None):
+        self.key, self.handle = Signer(secrets.token_bytes(32)), handle or secrets.token_hex(6)
+        self.origin = state.origin
+        self.seen = bodies.Head(size=state.size, root=state.tree.root.hex())
+        self.id = owner_id(self.origin, self.handle, self.key.public_key)
+
+    def sign(self, body):
+        return Entry.signed(self.key, self.origin, self.handle, self.seen, body)
+
+    def registration(self):
+        return self.sign(bodies.Register(key=self.key.public_key))
+
+    def submission(self, sealed, model):
+        name, items = f"{self.handle}/{model}", len(sealed.rules.items)
+        coverage = Coverage(**dict.fromkeys(Coverage.model_fields, 0) | {"answered": items})
+        body = bodies.Submit(
+            benchmark=sealed.id,
+            nullifier=nullifier(sealed.id, self.id, name),
+            seal=sealed.hash,
+            model=name,
+            commitments=tuple(str(secrets.randbits(250)) for _ in sealed.shards),
+            envelope=to_base64(secrets.token_bytes(envelope_size(sealed))),
+            manifest=Manifest(run=RunDetails(), coverage=coverage, transcripts_root=DIGEST),
+        )
+        return self.sign(body)
+
+
+def join(operator, handle=None):
+    person = Person(operator.state(), handle)
+    operator.append(person.registration())
+    return person
+
+
+def grow(operator, count):
+    for _ in range(count):
+        join(operator)
+
+
+def seal(ledger, author, items=16, quota=10**6, max_results=10**6):
+    """An open benchmark named `quiz`."""
+    shards = tuple(
+        rules.Shard(slots=tuple(range(start, min(start + CHOICE.size, items))), points=(1,))
+        for start in range(0, items, CHOICE.size)
+    )
+    section = rules.Section(name="all", shards=shards)
+    sealed_rules = rules.Rules(
+        origin=author.origin,
+        author=author.id,
+        name="quiz",
+        version=1,
+        supersedes=None,
+        description="",
+        items=tuple(map(str, range(items))),
+        options=(4,) * items,
+        questions_digest=DIGEST,
+        kind="choice",
+        normaliser=rules.Normaliser(version=1, unicode="14.0.0"),
+        splits=(rules.Split(name="all", disclosure=rules.Disclosure(), sections=(section,)),),
+        rank_on="all",
+        better="higher",
+        admission="open",
+        quota=quota,
+        max_results=max_results,
+        envelope_key=recipient_key(secrets.token_bytes(32)),
+        reveal="none",
+        audit_commitment=DIGEST,
+        audit_items=1,
+        methodology=rules.Methodology(),
+        proof_system="groth16-bn254",
+        circuit=CHOICE.name,
+    )
+    commitments = (("1",),) * len(shards)
+    ledger.append(author.sign(bodies.Seal(rules=sealed_rules, key_commitments=commitments)))
+    return Sealed(sealed_rules, benchmark_id(sealed_rules), commitments)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def hosting(app):
+    """The URL of an ASGI application, served by a thread."""
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
+    with socket.socket(proto=socket.IPPROTO_TCP) as listener:
+        listener.bind(("127.0.0.1", 0))
+        listener.listen()
+        thread = threading.Thread(target=server.run, args=([listener],))
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+_SERVE = """
+import os, sys
+from zkbench_ledger.server import Limits, serve
+port, workers = map(int, sys.argv[1:])
+serve(os.environ["ZKBENCH_LEDGER"], port=port, workers=workers, limits=Limits(rate=1e6))
+"""
+
+
+@contextmanager
+def running(location, workers=1, port=None):
+    """A server in processes of its own, and its URL. It ends with SIGKILL."""
+    port = port or free_port()
+    process = subprocess.Popen(
+        [sys.executable, "-c", _SERVE, str(port), str(workers)],
+        env=os.environ | {"ZKBENCH_LEDGER": location},
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 600
+    try:
+        with httpx.Client(timeout=600) as http:
+            while True:
+                assert process.poll() is None and time.monotonic() < deadline, "it did not start"
+                with suppress(httpx.TransportError):
+                    http.get(f"{url}/api/v1/health").raise_for_status()
+                    break
+                time.sleep(0.05)
+        yield process, url
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def twin(path):
+    """An operator on a copy of a SQLite ledger and its key: a backup, or the start of a fork."""
+    copy = path.with_name(f"{secrets.token_hex(4)}.db")
+    with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(copy)) as target:
+        source.backup(target)
+    shutil.copy(f"{path}.key", f"{copy}.key")
+    return Operator(str(copy))
