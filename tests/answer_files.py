@@ -3,10 +3,13 @@
 import json
 from dataclasses import replace
 
-from zkbench.answers.keys import KeyFormat
+import pytest
+
+from zkbench.answers.keys import KeyFormat, read_key
 from zkbench.answers.model import Question, Sheet
-from zkbench.answers.outputs import AnswerFormat
+from zkbench.answers.outputs import AnswerFormat, read_answers
 from zkbench.answers.pack import questions_digest
+from zkbench.errors import InputError
 
 
 def sheet_of(key, *, pack=True, **changes):
@@ -62,3 +65,20 @@ def flags_for(entry):
         metric=entry.get("metric"),
     )
     return kind, key_form, form
+
+
+def key_from(folder, name, content, kind="choice", **flags):
+    return read_key(write(folder, name, content), kind, KeyFormat(**flags))
+
+
+def answers_from(folder, name, content, sheet, **flags):
+    return read_answers(write(folder, name, content), sheet, AnswerFormat(**flags))
+
+
+def accepted(key):
+    """Each item's full-credit answers, joined by a bar."""
+    return ["|".join(item.accepted[0]) for item in key.items]
+
+
+def refused(message):
+    return pytest.raises(InputError, match=message)

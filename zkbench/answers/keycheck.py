@@ -1,5 +1,6 @@
 """Doubts about a key that do not stop a seal. No warning says what an answer is."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
@@ -15,6 +16,8 @@ from zkbench.answers.model import KeyItem, Kind, Question
 _FEWEST = 10
 """With fewer items than this, any order or spread of answers can be chance."""
 
+_DATE = re.compile(r"[0-9]{1,2}([./-])[0-9]{1,2}\1(?:[0-9]{2}){1,2}")
+
 
 def key_warnings(kind: Kind, items: Sequence[KeyItem]) -> Iterator[str]:
     """Everything about `items` that their author should see before sealing."""
@@ -23,6 +26,8 @@ def key_warnings(kind: Kind, items: Sequence[KeyItem]) -> Iterator[str]:
         yield f"No question text in {counted(ids)}: {listed(ids)}. Harness tasks need it for all."
     if kind == "choice":
         yield from _poor_options([item.question for item in items])
+    if kind in ("text", "exact"):
+        yield from _dates(items)
     if kind == "exact":
         yield from _cues_in_answers(items)
     if len(items) >= _FEWEST:
@@ -56,6 +61,15 @@ def _poor_options(questions: Sequence[Question]) -> Iterator[str]:
         yield (
             f"Two options have the same text in {counted(ids)}: {listed(ids)}. Reword one, or "
             "leave the item out with --drop ID."
+        )
+
+
+def _dates(items: Sequence[KeyItem]) -> Iterator[str]:
+    if ids := [item.question.id for item in items if all(map(_DATE.fullmatch, item.accepted[0]))]:
+        yield (
+            f"The answer looks like a date, which a spreadsheet may have rewritten, in "
+            f"{counted(ids)}: {listed(ids)}. Dates are compared as text: say in the question how "
+            "to write one, or accept several spellings."
         )
 
 

@@ -13,8 +13,8 @@ _LEAD_IN = re.compile(
 )
 # What makes a number part of an expression, a time, a word, a range or a list of candidates.
 _JOINED_AFTER = re.compile(
-    r"""[.,:/-][0-9] | -\Z | ,\ ?(?:-[0-9]|\\[a-z]) | [²³^π√] | _\{?[0-9] | \.?\\(?:overline|bar|dot)
-    | (?![cfghlms])[a-z]\b | \ ?\\(?:pi|sqrt|times|cdot|div|pm|frac)
+    r"""[.,:/-][0-9] | -\Z | ,\ ?(?:-[0-9]|\\[a-z]) | [²³^π√] | _\{?[0-9]
+    | (?![cfghlms])[a-z]\b | \.?\\(?:overline|bar|dot) | \ ?\\(?:pi|sqrt|times|cdot|div|pm|frac)
     | \ ?[+=\xd7÷±] | \ ?[-*/x]\ ?[$(]?[0-9]""",
     _FLAGS,
 )

@@ -78,9 +78,11 @@ def _is_record(path: Path, value: Any, wanted: Wanted) -> bool:
     if not isinstance(value, dict):
         return not isinstance(value, list)
     heads = {name.partition(".")[0] for name in wanted.answer_names}
-    answers = [held for name, held in value.items() if fold(name) in heads]
-    by_line = path.suffix.lower() != ".json"
-    return any(by_line or not isinstance(held, dict | list) for held in answers)
+    if path.suffix.lower() != ".json":
+        return not (heads | wanted.other_names).isdisjoint(map(fold, value))
+    return any(
+        fold(name) in heads and type(held) not in (dict, list) for name, held in value.items()
+    )
 
 
 def _records(path: Path, document: Any, wanted: Wanted) -> list[Any]:

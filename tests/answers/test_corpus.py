@@ -1,0 +1,60 @@
+"""Public keys, model outputs and harness logs, scored in the clear against their known counts."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+from answer_files import expected_entries, flags_for, refused, score, sheet_of
+from zkbench.answers.extraction import extract
+from zkbench.answers.keys import KeyFormat, read_key
+from zkbench.answers.kinds import display, normalise
+from zkbench.answers.model import Question
+from zkbench.answers.outputs import read_answers
+
+SETS = ["mmlu-pro", "gsm8k", "bbh", "mmlu", "triviaqa", "truthfulqa", "math500", "harness"]
+
+
+def test_no_set_is_left_out(shared):
+    assert {entry["set"] for entry in expected_entries(shared)} == set(SETS)
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_each_entry_comes_out_at_its_count(shared, name):
+    cached_key = cache(read_key)
+    for entry in (entry for entry in expected_entries(shared) if entry["set"] == name):
+        kind, key_form, form = flags_for(entry)
+        key = cached_key(shared / "corpus" / entry["key"], kind, key_form)
+        assert len(key.items) == entry["total"], entry["key"]
+        if "answer_counts" in entry:
+            letters = Counter(display(kind, item.accepted[0][0]) for item in key.items)
+            assert letters == entry["answer_counts"]
+        counts = dict(enumerate(entry.get("correct_by_epoch", []), 1)) or {None: entry["correct"]}
+        for epoch, correct in counts.items():
+            if correct is not None:
+                path = shared / "corpus" / entry["predictions"]
+                answers = read_answers(path, sheet_of(key), replace(form, epoch=epoch))
+                assert score(key, answers) == correct, entry["predictions"]
+
+
+def test_a_target_that_is_no_option_is_caught(shared):
+    path = shared / "corpus/bbh/movie_recommendation.json"
+    with refused("item '163' has an answer that is not one of its options"):
+        read_key(path, "choice")
+    assert len(read_key(path, "choice", KeyFormat(drop=("163",))).items) == 249
+
+
+def test_bracket_answers_cannot_be_sealed_as_text(shared):
+    with refused("normalises to nothing"):
+        read_key(shared / "corpus/bbh/dyck_languages.json", "text")
+
+
+def test_a_boxed_math_answer_is_itself_and_no_other_number(shared):
+    lines = (shared / "corpus/math500/key.jsonl").read_text().splitlines()
+    for answer in (json.loads(line)["answer"] for line in lines):
+        output = f"So it is $\\boxed{{{answer}}}$."
+        assert extract("exact", output, Question("")) == answer
+        if not any(beside in answer for beside in ("=", r"\text", r"\mbox")):
+            assert extract("number", output, Question("")) == normalise("number", answer)

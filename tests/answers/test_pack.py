@@ -1,0 +1,68 @@
+from dataclasses import replace
+
+import pytest
+
+from answer_files import key_from, refused, write
+from zkbench.answers.model import Question
+from zkbench.answers.pack import pack_bytes, questions_digest, read_pack
+from zkbench.answers.tasks import task_files
+
+QUESTIONS = (Question("x", "Caf\u00e9?\nSure?", ("yes", "no"), 2), Question("y", options=4))
+DIGEST = questions_digest(QUESTIONS)
+
+
+def test_a_pack_is_canonical_json_lines():
+    typed = (replace(QUESTIONS[0], text=" Cafe\u0301?\r\nSure?"), QUESTIONS[1])
+    assert pack_bytes(typed, "bird").decode() == (
+        '{"canary":"bird","choices":["yes","no"],"id":"x","options":2,'
+        '"question":"Caf\u00e9?\\nSure?"}\n{"canary":"bird","id":"y","options":4}\n'
+    )
+
+
+def test_a_pack_reads_back_from_its_folder_whatever_its_line_ends(tmp_path):
+    write(tmp_path, "questions.jsonl", pack_bytes(QUESTIONS, "c").decode().replace("\n", "\r\n"))
+    assert read_pack(tmp_path, DIGEST) == QUESTIONS
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Sure", "Sore", "does not match"),
+        ('"yes","no"', '"no","yes"', "does not match"),
+        ('"options":4', '"options":3', "does not match"),
+        ('"id":"y"', '"id":"y","answer":"A"', "line 2 is not a line of a question pack"),
+        ('"id":"y"', '"id":null', "line 2 is not"),
+        ('{"canary":"c","id":"y","options":4}', "[]", "line 2 is not"),
+    ],
+)
+def test_a_changed_pack_is_refused(tmp_path, old, new, message):
+    path = write(tmp_path, "p.jsonl", pack_bytes(QUESTIONS, "c").decode().replace(old, new))
+    with refused(message):
+        read_pack(path, DIGEST)
+
+
+def test_what_owners_get_is_the_same_for_any_key(tmp_path):
+    def exported(answer):
+        rows = [{"question": "Q?", "choices": ["p", "q"], "answer": answer, "why": answer}]
+        questions = [item.question for item in key_from(tmp_path, "k.jsonl", rows).items]
+        return task_files("my-quiz", "choice", questions, "bird")
+
+    assert exported("A") == exported("B")
+    assert sorted(exported("A")) == [
+        "inspect_task.py",
+        "lm-eval/load_pack.py",
+        "lm-eval/zkbench_my_quiz.yaml",
+        "lm-eval/zkbench_my_quiz_likelihood.yaml",
+        "questions.jsonl",
+    ]
+
+
+def test_without_question_text_there_are_no_tasks():
+    assert list(task_files("quiz", "choice", QUESTIONS, "c")) == ["questions.jsonl"]
+
+
+def test_a_canary_stays_text_in_a_task():
+    canary = '"\nimport os #'
+    files = task_files("quiz", "choice", QUESTIONS[:1], canary)
+    assert not any(canary.encode() in content for content in files.values())
+    compile(files["inspect_task.py"], "inspect_task.py", "exec")
