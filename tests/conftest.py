@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from cli_runner import Cli, skip_key_derivation
+from simulator import World
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
@@ -21,3 +24,18 @@ def _no_user_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("ZKBENCH_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("ZKBENCH_LEDGER", raising=False)
     monkeypatch.delenv("ZKBENCH_PASSPHRASE", raising=False)
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path / "world")
+
+
+@pytest.fixture
+def cli(_no_user_settings, monkeypatch, tmp_path, capsys):
+    """Runs commands in an empty folder, with a home and a passphrase of their own."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ZKBENCH_PASSPHRASE", "passphrase")
+    monkeypatch.setenv("ZKBENCH_LEDGER", "ledger.db")
+    skip_key_derivation(monkeypatch)
+    return Cli(capsys)

@@ -11,7 +11,7 @@ from zkbench.protocol.entries import Entry, Leaf
 
 
 class Snapshot(NamedTuple):
-    """Encoded leaves, and the signed checkpoint that ends with the last of them. None is checked."""
+    """Encoded leaves, and the signed checkpoint that ends with them. None is checked."""
 
     leaves: Sequence[bytes]
     checkpoint: str

@@ -106,7 +106,9 @@ class Session:
     def rotate(self) -> str:
         """Move this identity to a new key, and return it. The key is on disk before it is used."""
         account = self.account
-        require(account.handle in self.state.accounts, "identity", "this ledger has no key to rotate")
+        require(
+            account.handle in self.state.accounts, "identity", "this ledger has no key to rotate"
+        )
         self.signer()
         if self.identity.public_key in account.keys:
             self.identity.add_key()

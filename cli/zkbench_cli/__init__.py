@@ -1,0 +1,1 @@
+"""The `zkbench` command. Each command is a thin layer over a typed function."""

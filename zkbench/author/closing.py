@@ -34,8 +34,13 @@ def _require_signed_close(vault: Vault) -> None:
     vault.remember()
 
 
-def answer_audits(vault: Vault, prover: Prover, progress: Progress | None = None) -> list[int]:
-    """Answer each open challenge, which publishes the drawn items' answers. Returns their entries."""
+def answer_audits(
+    vault: Vault, prover: Prover, progress: Progress | None = None, *, only: int | None = None
+) -> list[int]:
+    """Answer each open challenge, or `only` the one at that entry, and return their entries.
+
+    Each answer publishes the drawn items' answers.
+    """
     _require_signed_close(vault)
     secrets, sealed = vault.secrets, vault.secrets.sealed
     first = {
@@ -45,7 +50,7 @@ def answer_audits(vault: Vault, prover: Prover, progress: Progress | None = None
     }
     jobs = []
     for index, audit in sorted(vault.season.audits.items()):
-        if audit.answer is None:
+        if audit.answer is None and only in (None, index):
             drawn = audit_draw(sealed, secrets.audit_seed, audit.challenge.body.nonce)
             answers = {item: first[item] for item in drawn}
             values, chain, marks = audit_statement(sealed, index, answers)
@@ -71,7 +76,9 @@ def reveal(vault: Vault) -> None:
     open_scores(vault)
     secrets = vault.secrets
     seed = secrets.envelope_seed if secrets.seal.rules.reveal == "key-and-answers" else None
-    vault.session.publish(bodies.Reveal(benchmark=secrets.sealed.id, key=secrets.key, envelope_seed=seed))
+    vault.session.publish(
+        bodies.Reveal(benchmark=secrets.sealed.id, key=secrets.key, envelope_seed=seed)
+    )
     vault.remember()
 
 
@@ -92,8 +99,14 @@ def find_corrections(
     Items that the file leaves out stay as they are or, with `strike_missing`, score for nobody.
     """
     season, rules = vault.season, vault.secrets.seal.rules
-    require(season.reveal, "phase", f"errata come only after the reveal, and {season.title} is {season.phase}")
-    corrected = {item.question.id: item for item in read_key(path, rules.kind, form or KeyFormat()).items}
+    require(
+        season.reveal,
+        "phase",
+        f"errata come only after the reveal, and {season.title} is {season.phase}",
+    )
+    corrected = {
+        item.question.id: item for item in read_key(path, rules.kind, form or KeyFormat()).items
+    }
     if unknown := sorted(corrected.keys() - set(rules.items)):
         raise InputError(
             f"{path} has {len(unknown)} ids that were not sealed, such as {unknown[0]!r}. Errata "
@@ -101,7 +114,9 @@ def find_corrections(
         )
 
     def changes() -> Iterator[bodies.Correction]:
-        for at, (name, old) in enumerate(zip(rules.items, revealed_key(season, corrected=True), strict=True)):
+        for at, (name, old) in enumerate(
+            zip(rules.items, revealed_key(season, corrected=True), strict=True)
+        ):
             absent = {} if strike_missing else old
             new = _accepted(vault, at, corrected[name].accepted) if name in corrected else absent
             if new != old:
@@ -116,5 +131,7 @@ def publish_errata(vault: Vault, corrections: list[bodies.Correction], reason: s
     if not corrections:
         raise InputError("the corrected key does not differ from the current one")
     vault.session.publish(
-        bodies.Errata.checked(benchmark=vault.secrets.sealed.id, corrections=tuple(corrections), reason=reason)
+        bodies.Errata.checked(
+            benchmark=vault.secrets.sealed.id, corrections=tuple(corrections), reason=reason
+        )
     )

@@ -86,13 +86,17 @@ def open_scores(vault: Vault) -> int:
     for submission in owed:
         splits = tuple(
             tuple(
-                bodies.StateOpening(total=trace.hidden[end].total, blind=str(trace.hidden[end].blind))
+                bodies.StateOpening(
+                    total=trace.hidden[end].total, blind=str(trace.hidden[end].blind)
+                )
                 for end in (section_ends(rules, at) if rules.splits[at].opens else ())
             )
             for at, trace in enumerate(_graded_traces(vault.secrets, submission))
         )
         vault.session.publish(
-            bodies.Open(benchmark=vault.secrets.sealed.id, nullifier=submission.nullifier, splits=splits)
+            bodies.Open(
+                benchmark=vault.secrets.sealed.id, nullifier=submission.nullifier, splits=splits
+            )
         )
     return len(owed)
 

@@ -60,12 +60,16 @@ def _private_items(key: Key, definition: Definition, sections: Sequence[list[int
         fix = "Change --private"
     elif definition.file.split_field:
         wanted = definition.private_value.casefold()
-        chosen = {at for at, item in enumerate(key.items) if (item.split or "").casefold() == wanted}
+        chosen = {
+            at for at, item in enumerate(key.items) if (item.split or "").casefold() == wanted
+        }
         fix = f"Items are private where that column is {wanted!r}: change it with --private-value"
     else:
         return chosen
     if not 0 < len(chosen) < len(key.items):
-        raise InputError(f"the private split would hold {len(chosen)} of {len(key.items)} items. {fix}")
+        raise InputError(
+            f"the private split would hold {len(chosen)} of {len(key.items)} items. {fix}"
+        )
     return chosen
 
 

@@ -59,7 +59,9 @@ def _fingerprint(session: Session, key: Key) -> str:
 def _warnings(rules: Rules, definition: Definition, earlier: int) -> list[str]:
     found = []
     if len(rules.items) < DEMONSTRATION_ITEMS:
-        found.append(f"{len(rules.items)} items is a demonstration size: scores tell much of the key")
+        found.append(
+            f"{len(rules.items)} items is a demonstration size: scores tell much of the key"
+        )
     if earlier:
         found.append(f"you have given {earlier} results against this key already. Leaks add up")
     depths = [len(shard.points) for shard in rules.shards]

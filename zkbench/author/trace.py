@@ -26,7 +26,7 @@ class HiddenState:
 
 @dataclass(frozen=True)
 class Trace:
-    """A chain, with the openings of its answers: salts by shard position, and every item's value."""
+    """A chain, with the openings of its answers: salts by shard, and every item's value."""
 
     vault: VaultSecrets = field(repr=False)
     chain: Chain = field(repr=False)
@@ -58,7 +58,9 @@ class Trace:
     @cached_property
     def states(self) -> tuple[str, ...]:
         """The commitment to each of them."""
-        return tuple(str(self.chain.state(one.blind, one.total, one.credited)) for one in self.hidden)
+        return tuple(
+            str(self.chain.state(one.blind, one.total, one.credited)) for one in self.hidden
+        )
 
     def signals(self, public: Sequence[tuple[int, ...]]) -> Iterator[Signals]:
         """Each step's inputs to the circuit, given its public ones."""

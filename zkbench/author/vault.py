@@ -63,7 +63,9 @@ def vault_path(identity: Identity, sealed: Sealed) -> Path:
 
 
 def _start_tally(session: Session, secrets: VaultSecrets, graded: tuple[str, ...]) -> None:
-    tally = Tally(head=session.confirmed.head, graded=graded, key_fingerprint=secrets.key_fingerprint)
+    tally = Tally(
+        head=session.confirmed.head, graded=graded, key_fingerprint=secrets.key_fingerprint
+    )
     path = vault_path(session.identity, secrets.sealed).with_suffix(".tally")
     session.identity.store(path, "tally", tally)
 
@@ -163,5 +165,7 @@ def own_season(session: Session, benchmark: str) -> Season:
     name = benchmark.partition("@")[0]
     mine = f"{handle}/{name}@1" in state.titles
     season = state.find(f"{handle}/{benchmark}" if mine else benchmark)
-    require(season.author == handle, "signer", f"only '{season.author}' can do this to {season.title}")
+    require(
+        season.author == handle, "signer", f"only '{season.author}' can do this to {season.title}"
+    )
     return season

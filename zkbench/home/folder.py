@@ -52,7 +52,7 @@ class Home:
         if handle not in self.handles():
             raise InputError(
                 f"{self.path} has no identity {handle!r} (it has: "
-                f"{', '.join(self.handles()) or 'none'}). Make one with: zkbench identity new HANDLE"
+                f"{', '.join(self.handles()) or 'none'}). To make one: zkbench identity new HANDLE"
             )
         return Locked.load(identity_path(self.path, handle), "identity").public_key or ""
 

@@ -57,7 +57,9 @@ class Identity:
         try:
             keys = Secrets.decode(pyrage.passphrase.decrypt(ciphertext, passphrase))
         except pyrage.DecryptError as error:
-            cause = "the machine is too busy or slow" if "work" in str(error) else "wrong passphrase"
+            cause = (
+                "the machine is too busy or slow" if "work" in str(error) else "wrong passphrase"
+            )
             raise InputError(f"cannot unlock '{handle}': {cause}") from None
         except Refused as refusal:
             raise unreadable(path, "identity", refusal) from None

@@ -47,7 +47,10 @@ class Locked(Record):
             raise InputError(f"cannot read {path}: {error.strerror}") from None
         except Refused as refusal:
             raise unreadable(path, kind or "file", refusal) from None
-        if _checksum(locked.kind, locked.handle, locked.public_key, locked.ciphertext) != locked.sha256:
+        if (
+            _checksum(locked.kind, locked.handle, locked.public_key, locked.ciphertext)
+            != locked.sha256
+        ):
             raise unreadable(path, kind or "file")
         if kind not in (None, locked.kind):
             raise InputError(f"{path} is of the kind '{locked.kind}', not '{kind}'")

@@ -2,9 +2,9 @@
 
 import secrets
 
+from zkbench.errors import require
 from zkbench.owner.receipts import load_receipt
 from zkbench.owner.submitting import model_name
-from zkbench.errors import require
 from zkbench.protocol import bodies
 from zkbench.session import Session
 
@@ -39,6 +39,8 @@ def dispute(
     """Dispute a row, or an attestor's replay of it. Returns the dispute's entry index."""
     season = session.state.find(benchmark)
     target = season.find(model_name(session.identity.handle, model), replay_by)
-    body = bodies.Dispute.checked(benchmark=season.sealed.id, nullifier=target.nullifier, reason=reason)
+    body = bodies.Dispute.checked(
+        benchmark=season.sealed.id, nullifier=target.nullifier, reason=reason
+    )
     receipt = session.publish(body)
     return receipt.index if receipt else session.state.size - 1

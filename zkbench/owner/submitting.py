@@ -82,7 +82,9 @@ def plan_submission(
         manifest=Manifest(
             run=run or run_details(answers.run),
             coverage=Coverage(**asdict(answers.coverage)),
-            transcripts_root=transcript_tree(seed, items, answers.transcripts).root(len(items)).hex(),
+            transcripts_root=transcript_tree(seed, items, answers.transcripts)
+            .root(len(items))
+            .hex(),
         ),
     )
     return SubmissionPlan(body, session.prepare(body), receipt)

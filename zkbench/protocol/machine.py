@@ -68,7 +68,9 @@ def apply(state: State, leaf: Leaf, check: ProofCheck = check_native) -> State:
         f"{entry.seen.size}. Entries before {min(state.confirmed, entry.seen.size)} are "
         "confirmed by earlier signers",
     )
-    state = _transition(state, entry, Logged(leaf.index, leaf.time, entry.signer, entry.body), check)
+    state = _transition(
+        state, entry, Logged(leaf.index, leaf.time, entry.signer, entry.body), check
+    )
     tree = state.tree.extended(leaf_hash(leaf.encode()))
     return replace(
         state,

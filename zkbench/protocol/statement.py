@@ -1,4 +1,4 @@
-"""What the proofs state. The prover and every verifier build public inputs here and nowhere else."""
+"""What the proofs state. The prover and each verifier build public inputs here and nowhere else."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

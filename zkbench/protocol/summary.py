@@ -15,7 +15,9 @@ def _split(split: Split) -> str:
     shown = {
         "exact": "the exact score",
         "withheld": "nothing until the close",
-        "cuts": f"pass or fail at {cuts[0]}" if len(cuts) == 1 else f"one of {len(cuts) + 1} buckets",
+        "cuts": f"pass or fail at {cuts[0]}"
+        if len(cuts) == 1
+        else f"one of {len(cuts) + 1} buckets",
     }[split.disclosure.mode]
     items = sum(len(shard.slots) for shard in split.shards)
     text = f"{items} items, {split.max_score} points; a grade shows {shown}"
@@ -24,7 +26,8 @@ def _split(split: Split) -> str:
     return text
 
 
-def _leak(rules: Rules, results: int) -> str:
+def leak_text(rules: Rules, results: int) -> str:
+    """The bound on what that many results tell of the key."""
     bits, gain = results * bits_per_result(rules), gain_bound(rules, results)
     return f"{results} results tell at most {bits:.0f} bits: {gain * 100:.1f} points of accuracy"
 
@@ -39,8 +42,9 @@ def _layers(rules: Rules) -> str:
     )
 
 
-def summary(rules: Rules) -> dict[str, str]:
-    """Each heading and its text. The leak bounds are information, not a rule."""
+def summary(rules: Rules, max_results: int | None = None) -> dict[str, str]:
+    """Each heading and its text. `max_results` is the limit now, if it has been raised."""
+    total = max_results or rules.max_results
     options = "option counts, " if rules.options else ""
     who = "anyone" if rules.admission == "open" else "admitted owners"
     pinned = "questions" if rules.pins_text else "ids"
@@ -49,9 +53,9 @@ def summary(rules: Rules) -> dict[str, str]:
         **{f"Split '{split.name}'": _split(split) for split in rules.splits},
         "Public": f"item ids, {options}a digest of the {pinned}, each item's split, section and "
         f"points, and {_layers(rules)}",
-        "Submissions": f"{who}; {rules.quota} each, {rules.max_results} in all",
+        "Submissions": f"{who}; {rules.quota} each, {total} in all",
         "Proofs per grade": str(sum(len(shard.points) for shard in rules.shards)),
-        "Leak to one owner": _leak(rules, min(rules.quota, rules.max_results)),
-        "Leak to all": _leak(rules, rules.max_results),
+        "Leak to one owner": leak_text(rules, min(rules.quota, total)),
+        "Leak to all": leak_text(rules, total),
         "Reveal": _REVEALS[rules.reveal],
     }

@@ -88,7 +88,10 @@ class Rapidsnark:
         self._folder = tempfile.TemporaryDirectory()
 
     def prove(self, witness: bytes) -> Proof:
-        with _secret_path(witness) as path, tempfile.TemporaryDirectory(dir=self._folder.name) as out:
+        with (
+            _secret_path(witness) as path,
+            tempfile.TemporaryDirectory(dir=self._folder.name) as out,
+        ):
             command = [*self._command, path, "proof.json", "public.json"]
             done = subprocess.run(command, cwd=out, capture_output=True, check=False)
             if done.returncode:

@@ -1,7 +1,7 @@
 """Rebuild the shipped keys, or check that they belong to the circuits' source.
 
-    python -m zkbench.prover.build keys           # a new single-party setup
-    python -m zkbench.prover.build keys --check   # recompile, and compare digests
+python -m zkbench.prover.build keys           # a new single-party setup
+python -m zkbench.prover.build keys --check   # recompile, and compare digests
 """
 
 import argparse
@@ -18,7 +18,7 @@ from zkbench.prover.snarkjs import CURVE, LOGGER, Compiled, Snarkjs, ToolError, 
 POWER = 14
 SOURCES = {"choice-v1": "choice.circom", "text-v1": "text.circom"}
 _SETUP = (
-    f"Single-party, by the zkbench project, with snarkjs: a new powers-of-tau file of power {POWER} "
+    f"Single-party, by the zkbench project, with snarkjs: a new power-{POWER} powers-of-tau file "
     "with one contribution, then one phase-2 contribution for each circuit. The entropy came from "
     "the operating system, was held in memory only, and was discarded. Whoever had kept it could "
     "forge scores."
@@ -42,7 +42,8 @@ def _new_ptau(snarkjs: Snarkjs, folder: Path) -> Path:
 
 def build(keys: Path, ptau: Path | None = None) -> None:
     """Write the wasm, both keys of each circuit, and the manifest."""
-    circuits, files = {}, {}
+    circuits: dict[str, CircuitFacts] = {}
+    files: dict[str, str] = {}
     with tempfile.TemporaryDirectory() as scratch, Snarkjs() as snarkjs:
         ptau = ptau or _new_ptau(snarkjs, Path(scratch))
         for name, compiled in _compile_all(Path(scratch)).items():

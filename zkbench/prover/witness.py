@@ -95,7 +95,9 @@ class _Instance:
     def run(self, signals: Signals) -> bytes:
         memory = self._exports["memory"]
         given = sum(map(len, signals.values()))
-        require(given == self._call("getInputSize"), "witness", "the inputs are for another circuit")
+        require(
+            given == self._call("getInputSize"), "witness", "the inputs are for another circuit"
+        )
         self._call("init", 0)
         for name, values in signals.items():
             in_field = all(0 <= value < SCALAR_ORDER for value in values)

@@ -63,7 +63,9 @@ class _RowMaker:
             high=top.high if top else None,
             max_score=rules.splits[ranking].max_score,
             confidence_interval=(
-                confidence_interval(rules.splits[ranking], top) if top and not top.withheld else None
+                confidence_interval(rules.splits[ranking], top)
+                if top and not top.withheld
+                else None
             ),
             splits=scores,
             recounted=dict(zip(names, recount.sealed, strict=True)) if recount else None,

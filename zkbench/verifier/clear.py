@@ -5,9 +5,21 @@ from dataclasses import dataclass
 
 from zkbench.protocol.contents import Contents, open_envelope
 from zkbench.protocol.state import Season, Submission
+from zkbench.protocol.statement import audit_draw
 
 Accepted = dict[str, int]
 """What each normalised answer to one item earns."""
+
+
+def audited_answers(season: Season) -> dict[str, str]:
+    """The answers that spot audits have shown, by item id."""
+    shown: dict[str, str] = {}
+    for _, audit in sorted(season.audits.items()):
+        if audit.answer:
+            drawn = audit_draw(season.sealed, audit.answer.body.seed, audit.challenge.body.nonce)
+            items = (season.sealed.rules.items[at] for at in drawn)
+            shown |= dict(zip(items, audit.answer.body.answers, strict=True))
+    return shown
 
 
 def revealed_key(season: Season, *, corrected: bool) -> list[Accepted]:

@@ -29,7 +29,9 @@ def errors(season: Season, trust: Trust, recounts: Recounts) -> Iterator[str]:
         if not relied_on(accepted, one.proved):
             yield f"{place}: {trust.why_not(one.proved)} [rule: trust]"
         recount = recounts.get(one.nullifier)
-        for shown, counted in zip(split_scores(rules, one), recount.sealed if recount else (), strict=False):
+        for shown, counted in zip(
+            split_scores(rules, one), recount.sealed if recount else (), strict=False
+        ):
             if not shown.low <= counted <= shown.high:
                 yield (
                     f"{place}: the revealed key gives {counted} on '{shown.name}', outside the "
@@ -37,7 +39,9 @@ def errors(season: Season, trust: Trust, recounts: Recounts) -> Iterator[str]:
                 )
 
 
-def warnings(season: Season, trust: Trust, rows: Sequence[Row], recounts: Recounts) -> Iterator[str]:
+def warnings(
+    season: Season, trust: Trust, rows: Sequence[Row], recounts: Recounts
+) -> Iterator[str]:
     """Everything pending, void, unopened, unanswered, contested or marked."""
     if mark := season.marks.get("contaminated"):
         yield f"its author marked it contaminated, so no score has a rank: {mark.body.reason}"
@@ -54,7 +58,9 @@ def warnings(season: Season, trust: Trust, rows: Sequence[Row], recounts: Recoun
         elif one.nullifier in recounts and not recount:
             yield f"{name} cannot be recounted: its envelope is not sound"
         if one.nullifier in unopened:
-            yield f"{name} has scores that are not opened" + ("" if season.close else " until close")
+            yield f"{name} has scores that are not opened" + (
+                "" if season.close else " until close"
+            )
         if one.annulled:
             yield f"{name} is annulled, by an upheld dispute"
     for row in rows:
@@ -67,9 +73,9 @@ def warnings(season: Season, trust: Trust, rows: Sequence[Row], recounts: Recoun
     accepted = trust.accepted(season.sealed.rules.circuit)
     for index, audit in sorted(season.audits.items()):
         if audit.answer is None:
-            yield f"the spot audit that {audit.challenge.signer} asked for at entry {index} is unanswered"
+            yield f"{audit.challenge.signer}'s spot audit, at entry {index}, is unanswered"
         elif not relied_on(accepted, [audit.answer.body.proved]):
-            yield f"the spot audit at entry {audit.answer.index} is under a setup that is not trusted"
+            yield f"the spot audit at entry {audit.answer.index} is under an untrusted setup"
 
 
 def notes(season: Season) -> Iterator[str]:

@@ -39,7 +39,9 @@ class Policy:
 
         return check_reference
 
-    def checks(self, state: State, checkpoint: Checkpoint, seasons: Sequence[Season]) -> list[Check]:
+    def checks(
+        self, state: State, checkpoint: Checkpoint, seasons: Sequence[Season]
+    ) -> list[Check]:
         """The outcome of each optional check."""
         return [self._operator(state), self._witnesses(checkpoint)]
 

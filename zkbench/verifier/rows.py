@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 from zkbench.verifier.scores import SplitScore
 
-Label = Literal["pre-release reference", "verified replay", "community", "post-release", "contested"]
+Label = Literal[
+    "pre-release reference", "verified replay", "community", "post-release", "contested"
+]
 Outcome = Literal["passed", "failed", "skipped"]
 
 

@@ -39,8 +39,12 @@ def split_scores(rules: Rules, submission: Submission) -> tuple[SplitScore, ...]
     if submission.grade is None:
         return ()
     scores = []
-    for at, (split, chain) in enumerate(zip(rules.splits, submission.grade.body.chains, strict=True)):
-        totals = [one.total for one in submission.opening.body.splits[at]] if submission.opening else []
+    for at, (split, chain) in enumerate(
+        zip(rules.splits, submission.grade.body.chains, strict=True)
+    ):
+        totals = (
+            [one.total for one in submission.opening.body.splits[at]] if submission.opening else []
+        )
         low, high = (totals[-1], totals[-1]) if totals else (chain.low, chain.high)
         sections = tuple(
             SectionScore(section.name, end - start, section.max_score)

@@ -50,7 +50,7 @@ class Verdict:
 
 
 def _setups(policy: Policy, seasons: Sequence[Season]) -> tuple[TrustedSetup, ...]:
-    found = {}
+    found: dict[TrustedSetup | None, None] = {}
     for season in seasons:
         accepted = policy.trust.accepted(season.sealed.rules.circuit)
         found |= {relied_on(accepted, one.proved): None for one in season.in_order()}
@@ -79,7 +79,9 @@ def judge(ledger: Ledger, policy: Policy, now: int = 0) -> Verdict:
     try:
         follower = Follower(ledger, policy.proof_check())
     except Refused as refusal:
-        return Verdict(False, (str(refusal),), (), policy.backend, checks=(Check(_RULES, "failed"),))
+        return Verdict(
+            False, (str(refusal),), (), policy.backend, checks=(Check(_RULES, "failed"),)
+        )
     state, checkpoint = follower.state, follower.checkpoint
 
     # 2. Judge each season: the setups of its proofs and, after a reveal, each score in the clear.

@@ -1,0 +1,1 @@
+"""The commands, one module for each job. Heavy imports stay inside the functions."""

@@ -1,0 +1,128 @@
+"""Reading benchmarks, boards and rows. Each command checks the whole ledger first."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from zkbench.errors import InputError
+from zkbench_cli.options import DEFAULT_LEDGER, VERIFIERS, AsJson, Benchmark, LedgerAt, Model
+from zkbench_cli.output import say, say_facts, say_json, say_table, warn
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=VERIFIERS)
+def board(
+    benchmark: Benchmark,
+    as_json: AsJson = False,
+    form: Annotated[
+        Literal["table", "json", "csv", "markdown"],
+        typer.Option("--format", help="How to print it."),
+    ] = "table",
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also show runs that depart from the pinned method.")
+    ] = False,
+    ledger: LedgerAt = DEFAULT_LEDGER,
+) -> None:
+    """Show a benchmark's leaderboard."""
+    from zkbench.report.documents import board_csv, board_markdown
+    from zkbench_cli.context import board_of, verified_state
+    from zkbench_cli.showing import show_board
+
+    state = verified_state(ledger)
+    made = board_of(state, state.find(benchmark))
+    if as_json or form == "json":
+        say_json(made.to_json())
+    elif form == "table":
+        show_board(made, everything)
+    else:
+        say((board_csv if form == "csv" else board_markdown)(made, everything).removesuffix("\n"))
+    warn(made.errors)
+
+
+@app.command("list", rich_help_panel=VERIFIERS)
+def list_benchmarks(
+    everything: Annotated[bool, typer.Option("--all", help="Also list retired seasons.")] = False,
+    as_json: AsJson = False,
+    ledger: LedgerAt = DEFAULT_LEDGER,
+) -> None:
+    """List the ledger's benchmarks."""
+    from zkbench.crypto.signing import fingerprint
+    from zkbench_cli.context import verified_state
+
+    state = verified_state(ledger)
+    rows = [
+        {
+            "benchmark": season.title,
+            "author_fingerprint": fingerprint(state.accounts[season.author].key),
+            "kind": season.sealed.rules.kind,
+            "items": len(season.sealed.rules.items),
+            "submissions": len(season.submissions),
+            "phase": season.phase,
+            "marks": ", ".join(sorted(season.marks.keys())),
+        }
+        for season in state.all_seasons()
+        if everything or "retired" not in season.marks
+    ]
+    if as_json:
+        say_json({"benchmarks": rows})
+    elif rows:
+        headings = [name.replace("_", " ").capitalize() for name in rows[0]]
+        say_table(headings, ([str(cell) for cell in row.values()] for row in rows))
+    else:
+        say("There are no benchmarks to list.")
+
+
+@app.command(rich_help_panel=VERIFIERS)
+def rules(benchmark: Benchmark, as_json: AsJson = False, ledger: LedgerAt = DEFAULT_LEDGER) -> None:
+    """Show a benchmark's rules, its pinned method, and the answers that audits have shown."""
+    from zkbench.answers.kinds import display
+    from zkbench.protocol.summary import summary
+    from zkbench.verifier.clear import audited_answers
+    from zkbench.verifier.method import settings
+    from zkbench_cli.context import verified_state
+
+    season = verified_state(ledger).find(benchmark)
+    sealed = season.sealed.rules
+    if as_json:
+        say_json(sealed.model_dump(mode="json"))
+        return
+    say(f"{season.title} ({season.phase}) {sealed.description}".rstrip())
+    pinned = {f"Pinned {name}": value for name, value in settings(sealed.methodology).items()}
+    audited = {
+        f"Audited item {item}": display(sealed.kind, answer)
+        for item, answer in audited_answers(season).items()
+    }
+    say_facts({"Id": season.sealed.id} | summary(sealed, season.max_results) | pinned | audited)
+
+
+@app.command(rich_help_panel=VERIFIERS)
+def row(
+    benchmark: Benchmark,
+    model: Model,
+    command: Annotated[
+        bool, typer.Option("--command", help="Print only the command that replays the run.")
+    ] = False,
+    as_json: AsJson = False,
+    ledger: LedgerAt = DEFAULT_LEDGER,
+) -> None:
+    """Show one row's evidence: its checklist, run, replays and disputes."""
+    from dataclasses import asdict
+
+    from zkbench.report.cells import shown_rows
+    from zkbench.report.runs import replay_command
+    from zkbench_cli.context import board_of, verified_state
+    from zkbench_cli.showing import show_row
+
+    state = verified_state(ledger)
+    season = state.find(benchmark)
+    manifest = season.find(model).submit.body.manifest
+    found = next(one for one in shown_rows(board_of(state, season), True) if one.model == model)
+    if command:
+        if not (replay := replay_command(manifest.run)):
+            raise InputError(f"the owner of {model} stated no command")
+        say(replay)
+    elif as_json:
+        say_json(asdict(found) | {"manifest": manifest.model_dump(mode="json")})
+    else:
+        show_row(season, found)

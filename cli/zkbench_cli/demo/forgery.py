@@ -1,0 +1,25 @@
+"""The best forgery that an author who also runs the ledger can make: all but the proof is valid."""
+
+from collections.abc import Iterator
+
+from zkbench.crypto.checkpoint import Checkpoint
+from zkbench.crypto.merkle import Tree, leaf_hash
+from zkbench.crypto.signing import Signer
+from zkbench.log import Ledger
+from zkbench.protocol.bodies import Grade
+from zkbench.protocol.entries import Entry, Leaf
+from zkbench.protocol.export import export_lines
+
+
+def forged_export(ledger: Ledger, author: Signer, operator: Signer, score: int) -> Iterator[bytes]:
+    """An export whose last entry, a grade, claims `score`, with every signature made again."""
+    *leaves, last = ledger.read().leaves
+    honest = Leaf.decode(last)
+    entry, grade = honest.entry, honest.entry.body
+    assert isinstance(grade, Grade)
+    chain = grade.chains[0].model_copy(update={"low": score, "high": score})
+    claim = grade.model_copy(update={"chains": (chain,)})
+    forged = Entry.signed(author, entry.origin, entry.signer, entry.seen, claim)
+    leaves.append(Leaf(index=honest.index, time=honest.time, entry=forged).encode())
+    root = Tree(map(leaf_hash, leaves)).root(len(leaves))
+    return export_lines(leaves, Checkpoint(entry.origin, len(leaves), root).signed_by(operator))

@@ -1,0 +1,55 @@
+"""The arguments that several commands share, and the headings of `--help`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+START = "Start here"
+AUTHORS = "Authors"
+SEASONS = "Authors, ending a season"
+OWNERS = "Owners and attestors"
+VERIFIERS = "Verifiers"
+OPERATORS = "Operators"
+SETUPS = "Setups"
+
+DEFAULT_LEDGER = "ledger.db"
+
+Benchmark = Annotated[
+    str, typer.Argument(metavar="BENCHMARK", help="NAME, or in full AUTHOR/NAME@VERSION.")
+]
+Model = Annotated[str, typer.Argument(metavar="MODEL", help="OWNER/MODEL.")]
+LedgerAt = Annotated[
+    str,
+    typer.Option(
+        "--ledger",
+        envvar="ZKBENCH_LEDGER",
+        metavar="LEDGER",
+        help="A SQLite path, a database URL, an http(s) URL, or an export.",
+    ),
+]
+Signer = Annotated[str, typer.Option("--as", metavar="HANDLE", help="The identity that signs.")]
+Outbox = Annotated[
+    Path | None,
+    typer.Option(
+        "--out",
+        metavar="DIR",
+        help="Work offline: write signed entry files here, and send nothing.",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is public.")]
+ProverName = Annotated[
+    Literal["native", "snarkjs", "rapidsnark"],
+    typer.Option("--prover", help="What makes the proofs."),
+]
+Jobs = Annotated[
+    int | None,
+    typer.Option(min=1, max=1024, metavar="N", help="Steps to prove at once. Default: one a core."),
+]
+SetupFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--setup", metavar="ZKEY", help="Prove under a ceremony's key, not the shipped one."
+    ),
+]

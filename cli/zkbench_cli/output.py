@@ -1,0 +1,60 @@
+"""Everything that the commands print. Text is never markup, and never moves the cursor."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from zkbench.report.text import printable
+
+
+def say(text: str = "") -> None:
+    """A line of the result, on standard output."""
+    print(printable(text), flush=True)
+
+
+def tell(text: str) -> None:
+    """A line about the work, on standard error."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    """Warnings, on standard error."""
+    for warning in warnings:
+        tell(f"Warning: {warning}")
+
+
+def say_json(document: object) -> None:
+    """The one JSON document of a `--json` command."""
+    print(json.dumps(document, indent=2))
+
+
+def say_facts(facts: Mapping[str, str]) -> None:
+    """Headings and their text, aligned."""
+    width = max(map(len, facts), default=0)
+    for heading, text in facts.items():
+        say(f"{heading:<{width}}  {text}")
+
+
+def say_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Aligned columns. Nothing is wrapped or cut, so a row is one line for `grep`."""
+    lines = [[printable(cell) for cell in line] for line in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    for line in lines:
+        say("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on standard error, if that is a terminal. Call it with the work done and in all."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

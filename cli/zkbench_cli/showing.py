@@ -1,0 +1,111 @@
+"""Boards, rows and verdicts in a terminal."""
+
+from zkbench.protocol.state import Season
+from zkbench.report.cells import (
+    board_grid,
+    board_title,
+    footnotes,
+    interval_text,
+    score_text,
+    section_grid,
+    shown_rows,
+    status_text,
+)
+from zkbench.report.runs import manifest_facts, time_text
+from zkbench.verifier.rows import Board, Check, DisputeRecord, Row
+from zkbench.verifier.verdict import Verdict
+from zkbench_cli.output import say, say_facts, say_table, tell
+
+
+def show_board(board: Board, everything: bool = False) -> None:
+    """The grid, any opened sections, and the notes."""
+    say(board_title(board))
+    if rows := shown_rows(board, everything):
+        say_table(*board_grid(board, everything))
+    else:
+        say("There are no rows yet.")
+    if (sections := section_grid(rows)).rows:
+        say()
+        say_table(*sections)
+    for line in footnotes(board, everything):
+        say(line)
+
+
+def _show_checks(checks: tuple[Check, ...]) -> None:
+    say_table(["Check", "Outcome", ""], ([one.name, one.outcome, one.detail] for one in checks))
+
+
+def _dispute(one: DisputeRecord, target: str) -> list[str]:
+    return [str(one.entry), one.by, target, one.reason, one.outcome, one.ruling or ""]
+
+
+def show_row(season: Season, row: Row) -> None:
+    """All the evidence for one row, with what is proved kept apart from what is only signed."""
+    owner = row.model.partition("/")[0]
+    say(f"{row.model} on {season.title}: {status_text(row)}")
+    say_facts(
+        {
+            "Owner": f"{owner}, fingerprint {row.owner_fingerprint}",
+            "Submitted": f"entry {row.entry}, {time_text(row.submitted)}",
+            "Rank": str(row.rank or "none"),
+            "Labels": ", ".join(row.labels) or "none",
+            **{f"Score ({one.name})": score_text(one) for one in row.splits},
+            **{f"Corrected ({name})": str(score) for name, score in (row.corrected or {}).items()},
+        }
+    )
+    say()
+    _show_checks(row.checklist)
+    if row.replays:
+        say("\nReplays")
+        verdicts = {True: "agrees", False: "beyond the tolerance", None: "not compared"}
+        lines = (
+            [
+                one.attestor,
+                one.status
+                if one.low is None or one.high is None
+                else interval_text(one.low, one.high),
+                f"left out: {one.excluded}" if one.excluded else verdicts[one.agrees],
+            ]
+            for one in row.replays
+        )
+        say_table(["Attestor", "Score", ""], lines)
+    disputes = [_dispute(one, "the row") for one in row.disputes] + [
+        _dispute(one, f"{replay.attestor}'s replay")
+        for replay in row.replays
+        for one in replay.disputes
+    ]
+    if disputes:
+        say("\nDisputes")
+        say_table(["Entry", "By", "Of", "Reason", "Outcome", "Ruling"], disputes)
+    say("\nSigned by the owner, and not proved. Read a command before you run it.")
+    say_facts(manifest_facts(season.submissions[row.nullifier].submit.body.manifest))
+
+
+def show_verdict(verdict: Verdict) -> None:
+    """The boards and checks on standard output, and the errors on standard error."""
+    for board in verdict.boards:
+        if "retired" in board.marks and len(verdict.boards) > 1:
+            say(f"{board_title(board)}: checked, and not shown")
+        else:
+            show_board(board)
+        say()
+    if head := verdict.checkpoint:
+        say_facts(
+            {
+                "Ledger": f"{head.origin}, operator fingerprint {head.operator_fingerprint}",
+                "Checkpoint": f"{head.size} entries, root {head.root}",
+                "Back end": verdict.backend,
+                **{
+                    f"Setup {one.id[:16]}": f"{one.circuit}, {one.description}"
+                    for one in verdict.setups
+                },
+            }
+        )
+        say()
+        _show_checks(verdict.checks)
+        say()
+    for warning in verdict.warnings:
+        say(f"Warning: {warning}")
+    for error in verdict.errors:
+        tell(f"Error: {error}")
+    say("Verified." if verdict.verified else "Verification FAILED.")

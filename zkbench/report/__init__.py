@@ -1,0 +1,1 @@
+"""Boards and verdicts for people to read. Nothing here decides anything."""

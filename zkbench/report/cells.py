@@ -1,0 +1,127 @@
+"""A board as a grid of plain text, for terminals, Markdown and pages alike."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from zkbench.verifier.rows import Board, Row
+from zkbench.verifier.scores import SplitScore
+
+STATED_BLANK = "Blank*"
+_UNITS = (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
+
+
+class Grid(NamedTuple):
+    """Headings, and a list of cells for each row."""
+
+    headings: list[str]
+    rows: list[list[str]]
+
+
+def interval_text(low: int, high: int) -> str:
+    """`11`, or `10 to 14`."""
+    return str(low) if low == high else f"{low} to {high}"
+
+
+def score_text(score: SplitScore) -> str:
+    """`11/16`, `10 to 14/16`, or `withheld`."""
+    shown = f"{interval_text(score.low, score.high)}/{score.max_score}"
+    return "withheld" if score.withheld else shown
+
+
+def age_text(seconds: int) -> str:
+    """A span of time in its largest whole unit."""
+    return next((f"{seconds // size} {unit}" for unit, size in _UNITS if seconds >= size), "0 s")
+
+
+def status_text(row: Row) -> str:
+    """Where a row stands, with whatever keeps it from ranking."""
+    if row.pending_seconds is not None:
+        return f"pending for {age_text(row.pending_seconds)}"
+    if row.void_reason:
+        return f"void: {row.void_reason}" + (" (refuted)" if row.void_refuted else "")
+    faults = {
+        "untrusted setup": not row.setup,
+        "annulled": row.annulled,
+        "non-canonical": row.departures,
+    }
+    return ", ".join(fault for fault, applies in faults.items() if applies) or "proved"
+
+
+def _confidence(row: Row) -> str:
+    bounds = row.confidence_interval
+    return f"{bounds[0]:.1%} to {bounds[1]:.1%}" if bounds else ""
+
+
+def _runs(row: Row) -> str:
+    if row.runs is None:
+        return ""
+    median = interval_text(row.runs.median_low, row.runs.median_high)
+    return (
+        f"median {median}, range {interval_text(row.runs.low, row.runs.high)}, of {row.runs.count}"
+    )
+
+
+def _split_column(name: str) -> Callable[[Row], str]:
+    return lambda row: next((score_text(one) for one in row.splits if one.name == name), "")
+
+
+def shown_rows(board: Board, everything: bool = False) -> tuple[Row, ...]:
+    """The default board's rows or, with `everything`, the non-canonical ones too."""
+    return (*board.rows, *board.non_canonical) if everything else board.rows
+
+
+def board_grid(board: Board, everything: bool = False) -> Grid:
+    """The board. A column that would be empty is left out."""
+    rows = shown_rows(board, everything)
+    others = {one.name: None for row in rows for one in row.splits if one.name != board.rank_on}
+    always: dict[str, Callable[[Row], str]] = {
+        "Rank": lambda row: str(row.rank or ""),
+        "Model": lambda row: row.model,
+        f"Score ({board.rank_on})" if others else "Score": _split_column(board.rank_on),
+    }
+    columns = always | {
+        "95% CI": _confidence,
+        **{f"Score ({name})": _split_column(name) for name in others},
+        "Corrected": lambda row: "" if row.corrected_score is None else str(row.corrected_score),
+        "Replays": _runs,
+        STATED_BLANK: lambda row: str(row.stated_blank),
+        "Status": status_text,
+        "Labels": lambda row: ", ".join(row.labels),
+    }
+    kept = {name: cell for name, cell in columns.items() if name in always or any(map(cell, rows))}
+    return Grid(list(kept), [[cell(row) for cell in kept.values()] for row in rows])
+
+
+def section_grid(rows: Iterable[Row]) -> Grid:
+    """Every opened subtotal."""
+    return Grid(
+        ["Model", "Split", "Section", "Score"],
+        [
+            [row.model, split.name, section.name, f"{section.score}/{section.max_score}"]
+            for row in rows
+            for split in row.splits
+            for section in split.sections
+        ],
+    )
+
+
+def board_title(board: Board) -> str:
+    """The season's name and standing, on one line."""
+    facts = [board.phase, *["final"] * board.final, *board.marks, f"{board.better} is better"]
+    if board.superseded_by:
+        facts.append(f"superseded by {board.superseded_by}")
+    return f"{board.benchmark} ({', '.join(facts)})"
+
+
+def footnotes(board: Board, everything: bool = False) -> list[str]:
+    """What belongs under the grid."""
+    lines = (
+        ["* The owner's own statement. No proof covers it."]
+        if shown_rows(board, everything)
+        else []
+    )
+    if "contaminated" in board.marks:
+        lines.append("Warning: this benchmark is marked contaminated, so no score has a rank.")
+    if board.non_canonical and not everything:
+        lines.append(f"Non-canonical runs left off this board: {len(board.non_canonical)}.")
+    return [*lines, *(f"Note: {note}." for note in board.notes)]

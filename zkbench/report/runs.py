@@ -1,0 +1,31 @@
+"""An owner's account of a run, for a reader who wants to repeat it."""
+
+import shlex
+from datetime import UTC, datetime
+
+from zkbench.protocol.entries import MAX_TIME
+from zkbench.protocol.manifest import Manifest, RunDetails
+
+
+def time_text(seconds: int) -> str:
+    """Unix seconds in UTC."""
+    return f"{datetime.fromtimestamp(min(seconds, MAX_TIME), UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def replay_command(run: RunDetails) -> str | None:
+    """The command that the owner says they ran, quoted for a POSIX shell. Read it before use."""
+    return shlex.join(run.command) or None
+
+
+def manifest_facts(manifest: Manifest) -> dict[str, str]:
+    """Each stated fact, by heading."""
+    run = manifest.run.model_dump() | {"command": replay_command(manifest.run)}
+    facts = {}
+    for name, value in (run | manifest.model_dump(exclude={"run"})).items():
+        if isinstance(value, dict):
+            value = ", ".join(f"{key}={inner}" for key, inner in value.items())
+        elif isinstance(value, int):
+            value = time_text(value)
+        if value:
+            facts[name.replace("_", " ").capitalize()] = value
+    return facts
