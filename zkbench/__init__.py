@@ -1,0 +1,69 @@
+"""Sealed benchmarks: a secret answer key, and a zero-knowledge proof of every score.
+
+These names are the public API, and docs/python.md describes them. Each loads when it is first used,
+so a verifier never imports a prover.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from zkbench.answers.keys import KeyFormat
+    from zkbench.answers.outputs import AnswerFormat, read_answers
+    from zkbench.author.closing import close, reveal
+    from zkbench.author.definition import Definition
+    from zkbench.author.grading import grade
+    from zkbench.author.sealing import plan_seal, seal
+    from zkbench.author.season import admit
+    from zkbench.author.vault import Vault
+    from zkbench.errors import InputError, Refused, ZkbenchError
+    from zkbench.exports import Export, write_export
+    from zkbench.home import Home
+    from zkbench.notebook import verify
+    from zkbench.owner.submitting import answer_sheet, plan_submission, submit
+    from zkbench.prover.provers import LocalProver
+    from zkbench.prover.setups import load_setup
+    from zkbench.session import Session
+    from zkbench.verifier.rows import Board, Row
+    from zkbench.verifier.verdict import Verdict
+
+__all__ = [
+    "AnswerFormat", "Board", "Definition", "Export", "Home", "InputError", "KeyFormat",
+    "LocalProver", "Refused", "Row", "Session", "Vault", "Verdict", "ZkbenchError", "admit",
+    "answer_sheet", "close", "grade", "load_setup", "plan_seal", "plan_submission", "read_answers",
+    "reveal", "seal", "submit", "verify", "write_export",
+]  # fmt: skip
+
+_MODULES = {
+    "answers.keys": "KeyFormat",
+    "answers.outputs": "AnswerFormat read_answers",
+    "author.closing": "close reveal",
+    "author.definition": "Definition",
+    "author.grading": "grade",
+    "author.sealing": "plan_seal seal",
+    "author.season": "admit",
+    "author.vault": "Vault",
+    "errors": "InputError Refused ZkbenchError",
+    "exports": "Export write_export",
+    "home": "Home",
+    "notebook": "verify",
+    "owner.submitting": "answer_sheet plan_submission submit",
+    "prover.provers": "LocalProver",
+    "prover.setups": "load_setup",
+    "session": "Session",
+    "verifier.rows": "Board Row",
+    "verifier.verdict": "Verdict",
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names.split():
+                return getattr(import_module(f"zkbench.{module}"), name)
+        raise AttributeError(f"module 'zkbench' has no attribute {name!r}")
