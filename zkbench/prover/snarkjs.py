@@ -38,6 +38,12 @@ def _run(command: list[str], folder: Path) -> str:
     return output
 
 
+def node_version() -> str:
+    """Such as `v20.11.0`. Raises if Node.js or npm is missing."""
+    _program("npm")
+    return _run([_program("node"), "--version"], Path(tempfile.gettempdir())).strip()
+
+
 def packages_path() -> Path:
     """Where the `node_modules` of the shipped lock file is kept. It exists only when complete."""
     lock_digest = file_sha256(data_path("package-lock.json"))
@@ -60,7 +66,7 @@ def install_packages() -> Path:
 
 
 class Compiled(NamedTuple):
-    """The files that circom wrote, and its report."""
+    """Where circom's files are, and its report."""
 
     r1cs: Path
     wasm: Path
@@ -68,8 +74,14 @@ class Compiled(NamedTuple):
     report: str
 
 
-def compile_circuit(source: Path, out: Path, *flags: str) -> Compiled:
-    """Compile `source`, which may include circomlib and anything in its own folder, with --O2."""
+def compile_circuit(
+    source: Path, out: Path, *flags: str, simplify: bool = True, wasm: bool = True
+) -> Compiled:
+    """Compile `source`, which may include circomlib and anything in its own folder.
+
+    Keys are made from the simplified system (--O2). The other (--O0) keeps each constraint as it
+    was written, for audits. The witness program is slow to make, and `wasm=False` leaves it out.
+    """
     modules, name = install_packages(), source.stem
     out.mkdir(parents=True, exist_ok=True)
     # The compiler is sandboxed: it sees only what lies under its working folder.
@@ -78,11 +90,11 @@ def compile_circuit(source: Path, out: Path, *flags: str) -> Compiled:
         shutil.copytree(source.parent, box / "src")
         shutil.copytree(modules / "circomlib/circuits", box / "lib/circomlib/circuits")
         command = [_program("node"), str(modules / "circom2/cli.js"), f"src/{source.name}"]
-        outputs = ["--r1cs", "--wasm", "--sym", "-o", "."]
-        report = _run([*command, "--O2", "-l", "lib", *outputs, *flags], box)
-        made = (f"{name}.r1cs", f"{name}_js/{name}.wasm", f"{name}.sym")
-        r1cs, wasm, sym = (Path(shutil.copy(box / file, out)) for file in made)
-    return Compiled(r1cs, wasm, sym, report)
+        command += ["--O2" if simplify else "--O0", "-l", "lib", "--r1cs", "--sym", "-o", "."]
+        report = _run([*command, *flags, *(["--wasm"] if wasm else [])], box)
+        for made in (f"{name}.r1cs", f"{name}.sym", *([f"{name}_js/{name}.wasm"] if wasm else [])):
+            shutil.copy(box / made, out)
+    return Compiled(out / f"{name}.r1cs", out / f"{name}.wasm", out / f"{name}.sym", report)
 
 
 class Reply(NamedTuple):
@@ -114,7 +126,7 @@ class Snarkjs:
             self._process.stdin.write(request)
             self._process.stdin.flush()
             line = self._process.stdout.readline()
-        answer = json.loads(line) if line else {"error": "its process ended"}
+        answer: dict[str, Any] = json.loads(line) if line else {"error": "its process ended"}
         if "error" in answer:
             raise ToolError(f"snarkjs {name} failed: {answer['error']}")
         return Reply(answer["value"], answer["log"])

@@ -1,0 +1,53 @@
+import pytest
+
+from circuits.compiling import once
+from circuits.forger import Forger
+from circuits.r1cs import System
+from zkbench.data import data_path, key_file
+from zkbench.protocol.circuits import CIRCUITS
+from zkbench.prover.build import SOURCES
+from zkbench.prover.snarkjs import compile_circuit
+from zkbench.prover.witness import WitnessCalculator
+
+
+@pytest.fixture(scope="session", params=CIRCUITS)
+def circuit(request):
+    return CIRCUITS[request.param]
+
+
+@pytest.fixture(scope="session")
+def calculator(circuit):
+    return WitnessCalculator(key_file(f"{circuit.name}.wasm"))
+
+
+def _compiled(tmp_path_factory, circuit, simplify):
+    source = data_path("circuits") / SOURCES[circuit.name]
+    return once(
+        tmp_path_factory,
+        f"{circuit.name}-{simplify}",
+        lambda out: compile_circuit(source, out, "--inspect", simplify=simplify, wasm=False),
+    )
+
+
+@pytest.fixture(scope="session")
+def compiled(tmp_path_factory, circuit):
+    return _compiled(tmp_path_factory, circuit, simplify=True)
+
+
+@pytest.fixture(scope="session")
+def shipped(compiled):
+    """The constraints that the keys were made from."""
+    return System(compiled.r1cs, compiled.sym)
+
+
+@pytest.fixture(scope="session")
+def matrices(shipped):
+    from circuits.algebra import Matrices  # Importing galois takes seconds.
+
+    return Matrices(shipped)
+
+
+@pytest.fixture(scope="session")
+def forger(tmp_path_factory, circuit):
+    written = _compiled(tmp_path_factory, circuit, simplify=False)
+    return Forger(System(written.r1cs, written.sym))

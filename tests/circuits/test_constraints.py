@@ -1,0 +1,110 @@
+"""The full-size constraint systems: no assignment but the true one satisfies them."""
+
+import re
+
+import pytest
+
+from circuits.attacks import Attacks, PackedAttacks
+from circuits.compiling import needs_node
+from circuits.r1cs import witness_values
+from circuits.steps import honest, is_true, mixed
+from zkbench.crypto.canonical import SCALAR_ORDER as R
+from zkbench.crypto.poseidon import poseidon
+from zkbench.data import file_sha256, key_manifest
+
+pytestmark = needs_node
+
+
+@pytest.fixture(scope="session")
+def witness(circuit, calculator):
+    return witness_values(calculator.calculate(honest(circuit, mixed(circuit))))
+
+
+@pytest.fixture(scope="session")
+def truth(circuit, forger):
+    return forger.compute(mixed(circuit))
+
+
+def simplified(shipped, forger, values):
+    """Those of the forger's wires that the shipped system keeps."""
+    by_name = dict(zip(forger.system.names, values, strict=True))
+    return [by_name[name] for name in shipped.names]
+
+
+def test_these_are_the_constraints_of_the_shipped_keys(circuit, compiled, shipped):
+    facts = key_manifest().circuits[circuit.name]
+    assert (file_sha256(compiled.r1cs), len(shipped.rows)) == (facts.r1cs_sha256, facts.constraints)
+    assert len(shipped.rows) + shipped.public < 2**14
+
+
+def test_the_compilers_inspection_reports_nothing(compiled):
+    assert "Everything went okay" in compiled.report
+    assert "warning" not in compiled.report.lower()
+
+
+def test_the_true_witness_satisfies_every_row(matrices, witness):
+    assert matrices.broken_rows(witness) == []
+
+
+def test_the_forger_telling_no_lie_makes_the_true_witness(shipped, forger, truth, witness):
+    assert simplified(shipped, forger, truth) == witness
+
+
+def test_the_inputs_determine_every_wire_but_the_hints(forger):
+    names = forger.system.names
+    assert forger.known == set(range(len(names)))
+    assert sorted(forger.hints) == [wire for wire, name in enumerate(names) if ".hint" in name]
+
+
+def flip(old):
+    """What turns x into 1 - x, and so one bit into the other. A half must change too."""
+    return (1 - 2 * old) % R or 1
+
+
+@pytest.mark.parametrize("change", [lambda _: 1, flip], ids=["add-one", "flip"])
+def test_no_wire_can_change_but_a_hint_that_multiplies_zero(
+    shipped, matrices, forger, truth, witness, change
+):
+    by_name = dict(zip(forger.system.names, truth, strict=True))
+    idle = {
+        wire
+        for wire, name in enumerate(shipped.names)
+        if name.endswith(".hint") and by_name[name.removesuffix("hint") + "test"] == 0
+    }
+    assert matrices.unnoticed(witness, list(map(change, witness))) == idle
+
+
+def test_each_poseidon_in_the_circuit_equals_ours(circuit, forger, truth):
+    links = {}
+    for name, value in zip(forger.system.names, truth, strict=True):
+        if found := re.fullmatch(r"(.*\.link\[\d+\])\.(out|inputs\[\d+\])", name):
+            links.setdefault(found[1], []).append(value)
+    assert all(poseidon(inputs) == out for out, *inputs in links.values())
+    widths = {len(signals) - 1 for signals in links.values()}
+    assert widths == ({7, 8, 16} if circuit.packed else {4, 16})
+
+
+def forgeries(attacks):
+    return pytest.mark.parametrize("attack", [name for name in vars(attacks) if name[0] != "_"])
+
+
+@pytest.fixture
+def forged(circuit, shipped, forger, truth, attack):
+    changes, lies = getattr(PackedAttacks(circuit, forger.system), attack)()
+    start = forger.compute(mixed(circuit, **changes)) if changes else truth
+    values, touched = forger.lie(start, lies)
+    assert not is_true(circuit, forger.signals(values))
+    # All else is consistent, the hashes included, so only the guard under attack can object.
+    assert len(forger.broken(values, None if changes else touched)) == 1
+    return simplified(shipped, forger, values)
+
+
+@forgeries(Attacks)
+def test_a_forgery_breaks_a_shipped_constraint(matrices, forged):
+    assert matrices.broken_rows(forged)
+
+
+@forgeries(PackedAttacks)
+@pytest.mark.parametrize("circuit", ["choice-v1"], indirect=True)
+def test_a_forged_lane_breaks_a_shipped_constraint(matrices, forged):
+    assert matrices.broken_rows(forged)
