@@ -1,8 +1,10 @@
 """An author's decisions on a season that need no secret but the signing key."""
 
+import re
 from typing import Literal
 
 from zkbench.author.vault import own_season
+from zkbench.errors import InputError
 from zkbench.protocol import bodies
 from zkbench.protocol.names import require_slug
 from zkbench.session import Session
@@ -16,10 +18,15 @@ def admit(
     role: Literal["owner", "attestor"] = "owner",
 ) -> None:
     """Let that handle submit, if it holds that key."""
+    key = public_key.strip().lower()
+    if not re.fullmatch("[0-9a-f]{64}", key):
+        raise InputError(
+            f"a public key is 64 hex digits. Its owner gets it from: zkbench identity show {handle}"
+        )
     body = bodies.Admit.checked(
         benchmark=own_season(session, benchmark).sealed.id,
         handle=require_slug(handle, "handle"),
-        key=public_key.strip().lower(),
+        key=key,
         role=role,
     )
     session.publish(body)

@@ -1,0 +1,125 @@
+"""The vault against a ledger that was rolled back or forked, and against crashes."""
+
+import stat
+
+import pytest
+
+from simulator import KEY, make_key, scoring
+from unproved import grade_unproved
+from zkbench.author import closing
+from zkbench.author.definition import Definition
+from zkbench.author.sealing import plan_seal
+from zkbench.author.vault import Vault, adopt
+from zkbench.errors import InputError, Refused
+from zkbench.outbox import append_files
+from zkbench.owner.receipts import load_receipt
+
+
+def test_a_rolled_back_or_forked_ledger_is_refused(world):
+    world.seal(quota=1)
+    before = world.ledger.copy()
+    world.submit(scoring(11))
+    world.grade()
+    size, world.ledger = len(world.ledger.leaves), before
+    world.submit(scoring(12))
+    with pytest.raises(Refused, match="rule: rollback"):
+        world.grade()
+    while len(world.ledger.leaves) <= size:
+        world.session(f"filler{len(world.ledger.leaves)}").publish()
+    with pytest.raises(Refused, match="rule: rollback"):
+        world.grade()
+
+
+def test_the_vault_keeps_its_own_count(world):
+    world.seal(max_results=1)
+    vault = world.vault()
+    vault.remember(graded="aa" * 32)
+    vault.remember(graded="aa" * 32)
+    with pytest.raises(Refused, match="its limit of 1"):
+        vault.remember(graded="bb" * 32)
+
+
+def test_sealing_a_used_key_again_warns(world):
+    world.seal()
+    world.vault().remember(graded="aa" * 32)
+    again = Definition(key="-", name="again", kind="choice")
+    assert any(
+        "1 results against this key" in one
+        for one in plan_seal(world.session(), again, make_key(KEY)).warnings
+    )
+    assert not any(
+        "results" in one for one in plan_seal(world.session(), again, make_key(scoring(3))).warnings
+    )
+
+
+def test_a_lost_tally_stops_the_vault_until_the_author_adopts_a_ledger(world):
+    world.seal()
+    with pytest.raises(InputError, match="exists"):
+        adopt(world.session(), "quiz")
+    world.vault().path.with_suffix(".tally").unlink()
+    with pytest.raises(InputError, match="zkbench adopt"):
+        world.vault()
+    adopt(world.session(), "quiz")
+    assert world.grade() == []
+
+
+def test_an_interrupted_grade_runs_again(world, monkeypatch):
+    world.seal(max_results=2)
+    world.submit(scoring(11), "a")
+    world.submit(scoring(5), "b")
+    append = world.ledger.append
+
+    def dies_at_the_second_grade(entry):
+        if entry.body.type == "grade" and world.season().resolved:
+            raise KeyboardInterrupt
+        return append(entry)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(world.ledger, "append", dies_at_the_second_grade)
+        world.grade()
+    assert [one.model for one in world.grade()] == ["lab/b"]
+    assert [row.score for row in world.verify().boards[0].rows] == [11, 5]
+
+
+def test_secrets_are_on_disk_and_private_before_their_entry_is_sent(world, monkeypatch):
+    append, found = world.ledger.append, {}
+
+    def looking(entry):
+        found[entry.body.type] = {path.suffix for path in world.home.rglob("*") if path.is_file()}
+        return append(entry)
+
+    monkeypatch.setattr(world.ledger, "append", looking)
+    world.seal()
+    plan = world.submit(KEY)
+    assert {".vault", ".tally"} <= found["seal"] and ".receipt" in found["submit"]
+    assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in world.home.rglob("*"))
+    assert "".join(load_receipt(world.identity("lab"), plan.body).answers) == KEY
+
+
+def test_no_secret_shows_in_a_repr(world):
+    world.seal()
+    vault, plan = world.vault(), world.plan(KEY)
+    shown = repr((vault, vault.session.identity, plan))
+    identity = vault.session.identity.secrets
+    hidden = vault.secrets.key[0][0].salt, vault.secrets.envelope_seed, plan.receipt.contents
+    assert not any(secret in shown for secret in (*hidden, *identity.seeds, identity.storage_key))
+
+
+def test_offline_nothing_is_opened_or_revealed_until_the_operator_has_signed_the_close(
+    world, tmp_path
+):
+    world.seal(withhold=True)
+    world.submit(scoring(11))
+    grade_unproved(world)
+
+    def offline():
+        return Vault.open(world.session(outbox=tmp_path / "out"), "quiz")
+
+    assert closing.close(offline()) == 0
+    with pytest.raises(Refused, match="not in this export"):
+        closing.reveal(offline())
+    assert [path.name.split("-")[1] for path in (tmp_path / "out").iterdir()] == ["close"]
+    list(append_files(world.ledger, [tmp_path / "out"]))
+    closing.reveal(offline())
+    list(append_files(world.ledger, [tmp_path / "out"]))
+    assert (world.row().score, world.row().recounted) == (11, {"public": 11})

@@ -1,0 +1,48 @@
+"""Grades with no proofs, for tests of what boards make of scores. They show nothing of proofs."""
+
+from zkbench.author.trace import Trace
+from zkbench.crypto.groth16 import Proof
+from zkbench.data import shipped_key
+from zkbench.protocol import bodies, machine
+from zkbench.protocol.contents import open_envelope
+from zkbench.protocol.entries import Leaf
+from zkbench.verifier.replay import skip_proofs
+
+NO_PROOF = Proof.from_ethereum(bytes(256))
+
+
+def traces(vault, submission):
+    submit, secrets = submission.submit.body, vault.secrets
+    contents = open_envelope(secrets.sealed, submit, secrets.envelope_seed)
+    chains = secrets.sealed.chains(submit.nullifier, submit.commitments)
+    return [Trace(secrets, chain, contents.salts, contents.values) for chain in chains]
+
+
+def append_unchecked(world, body):
+    ledger, entry = world.ledger, world.entry(body)
+    leaf = Leaf(index=len(ledger.leaves), time=ledger.time, entry=entry)
+    ledger.state = machine.apply(ledger.state, leaf, skip_proofs)
+    ledger.force(entry)
+
+
+def grade_unproved(world, name="quiz", inflate=0):
+    vault = world.vault(name)
+    rules = vault.secrets.seal.rules
+    key = shipped_key(rules.circuit)
+    if (rules.circuit, key.id) not in vault.session.state.setups:
+        append_unchecked(world, bodies.Setup(circuit=rules.circuit, key=key))
+    for submission in vault.season.pending():
+        chains = []
+        for split, trace in zip(rules.splits, traces(vault, submission), strict=True):
+            low, high = split.disclosure.interval(trace.hidden[-1].total + inflate, split.max_score)
+            chains.append(bodies.ChainResult(states=trace.states, low=low, high=high))
+        proofs = (NO_PROOF,) * sum(len(chain.states) for chain in chains)
+        append_unchecked(
+            world,
+            bodies.Grade(
+                benchmark=vault.secrets.sealed.id,
+                nullifier=submission.nullifier,
+                chains=tuple(chains),
+                proved=bodies.Proved(setup=key.id, proofs=proofs),
+            ),
+        )
