@@ -1,13 +1,16 @@
 """Keeping a ledger and reaching one: the operator's database, its server, clients and witnesses."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from zkbench_ledger.service import Service
+from zkbench.crypto.cosignature import Witness
+from zkbench.log import Ledger
+from zkbench_ledger.service import Service, Witnessed
 
 
-def open_ledger(location: str, home: Path) -> AbstractContextManager[Service]:
-    """The ledger at a SQLite path, a database URL or an http(s) URL, as a context manager."""
+def open_service(location: str, home: Path) -> AbstractContextManager[Service]:
+    """The database or server at a SQLite path, a database URL or an http(s) URL."""
     if location.lower().startswith(("http://", "https://")):
         from zkbench_ledger.client import Client
 
@@ -16,3 +19,11 @@ def open_ledger(location: str, home: Path) -> AbstractContextManager[Service]:
     from zkbench_ledger.operator import Operator
 
     return Operator(location, home=home)
+
+
+@contextmanager
+def open_ledger(location: str, home: Path, witnesses: Sequence[str] = ()) -> Iterator[Ledger]:
+    """The ledger there. Given witnesses' keys, it ends at the last checkpoint that all cosigned."""
+    required = [Witness.parse(key) for key in witnesses]
+    with open_service(location, home) as service:
+        yield Witnessed(service, required) if required else service

@@ -11,6 +11,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -126,13 +127,20 @@ class Operator(Store):
 
     def append(self, entry: Entry) -> Inclusion:
         """Add an entry for good, or raise `Refused`. A repeat gets the first receipt again."""
-        key, entry_id, check = self.signer(), entry.id, _remembering()
+        entry_id = entry.id
+        # A submission holds no proof and is quick to check. This process's threads take turns
+        # with those, or each would outdate the others' first pass.
+        with self._lock if isinstance(entry.body, bodies.Submit) else nullcontext():
+            return self._append(entry, entry_id)
+
+    def _append(self, entry: Entry, entry_id: str) -> Inclusion:
+        key, check = self.signer(), _remembering()
 
         def accept(state: State) -> tuple[Leaf, State]:
             leaf = Leaf(index=state.size, time=max(state.time, int(self._clock())), entry=entry)
             return leaf, apply(state, leaf, check)
 
-        # First with no lock held, so that neither refusals nor proofs hold up other writers.
+        # First outside the write lock, so that neither refusals nor proofs hold up other writers.
         before = self.state()
         if entry_id in before.entries:
             return self._repeat(before.entries[entry_id], entry)

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from ledger.kit import join, running, seal, verified
+from ledger.kit import Person, join, running, seal, verified
 from zkbench.crypto.checkpoint import Checkpoint
 from zkbench.log import Inclusion
 from zkbench_ledger.client import Client
@@ -67,6 +67,17 @@ def test_kills_at_random_moments_lose_nothing(location):
     assert len(receipts) >= KILLS + WRITERS
     assert require_kept(location, receipts).size == 3 + len(receipts)
     print(f"{KILLS} kills, {len(receipts)} acknowledged entries, none lost or doubled")
+
+
+def test_a_server_that_is_asked_to_stop_leaves_one_whole_file(tmp_path):
+    location = str(tmp_path / "ledger.db")
+    with Operator.create(location) as operator:
+        entry = Person(operator.state()).registration()
+    with running(location) as (server, url), Client(url, tmp_path) as client:
+        receipt = client.append(entry)
+        server.terminate()
+        server.wait(120)
+    require_kept(shutil.copy(location, f"{location}.copy"), {entry.id: receipt})
 
 
 def fill(ledger, author, sealed):

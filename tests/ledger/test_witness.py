@@ -10,9 +10,9 @@ from zkbench.crypto.cosignature import Witness, cosignature_line
 from zkbench.crypto.signing import Signer
 from zkbench.errors import Refused
 from zkbench.exports import Export
+from zkbench_ledger import open_ledger
 from zkbench_ledger.client import Client
 from zkbench_ledger.server import create_app
-from zkbench_ledger.service import Witnessed
 from zkbench_ledger.witness import cosign
 
 KEYS = {name: Signer(name.encode() * 32) for name in "abc"}
@@ -45,9 +45,11 @@ def test_a_ledger_that_has_grown_is_verified_as_far_as_its_witness(local, host, 
         grow(local, 3)
         assert A.cosigned_at(Checkpoint.parse(client.read().checkpoint)) is None
         export = Export(io.BytesIO(httpx.get(f"{url}/export?witness={A}").content), "export")
-        for ledger in (Witnessed(local, [A]), Witnessed(client, [A]), export):
-            assert verified(ledger).size == 3
-            assert A.cosigned_at(Checkpoint.parse(ledger.read().checkpoint)) == 100
+        assert verified(export).size == 3
+        assert A.cosigned_at(Checkpoint.parse(export.read().checkpoint)) == 100
+        for location in (url, str(tmp_path / "local.db")):
+            with open_ledger(location, tmp_path, [str(A)]) as ledger:
+                assert ledger.read() == export.read()
         with pytest.raises(Refused, match="cosigned by 'a' and 'b'"):
             client.read(0, [A, B])
 

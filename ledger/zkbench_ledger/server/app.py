@@ -1,6 +1,7 @@
 """The application: the JSON API under /api/v1, the export, and their description."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from typing import Any
 
 from fastapi import FastAPI
@@ -39,12 +40,20 @@ def create_app(
     witnesses: Sequence[Witness] = (),
     trust: Trust | None = None,
 ) -> FastAPI:
-    """Serve a ledger, which the caller closes. Only `witnesses` may add cosignatures.
+    """Serve a ledger, and close it at shutdown. Only `witnesses` may add cosignatures.
 
     `trust` names the setups whose proofs earn a rank on its boards: by default, the shipped ones.
     """
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        operator.close()  # SQLite then folds its write-ahead log back into the one file.
+
     # FastAPI's own documentation pages load scripts from a CDN, so they are off.
-    app = _Application(title="zkbench ledger", version="1", docs_url=None, redoc_url=None)
+    app = _Application(
+        title="zkbench ledger", version="1", docs_url=None, redoc_url=None, lifespan=lifespan
+    )
     app.state.operator = operator
     app.state.boards = board_routes.Boards(trust or Trust())
     app.state.witnesses = {str(witness): witness for witness in witnesses}

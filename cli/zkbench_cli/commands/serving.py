@@ -1,0 +1,92 @@
+"""`zkbench serve` and `zkbench witness`."""
+
+from typing import Annotated
+
+import typer
+
+from zkbench.errors import InputError, need_extra
+from zkbench_cli.options import DEFAULT_LEDGER, OPERATORS, VERIFIERS, LedgerAt, Signer
+from zkbench_cli.output import say, warn
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=OPERATORS)
+def serve(
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 is every address.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port.")] = 8000,
+    workers: Annotated[int, typer.Option(min=1, max=64, metavar="N", help="Processes.")] = 1,
+    max_body_mib: Annotated[
+        int, typer.Option(min=1, max=256, metavar="N", help="The largest request, in MiB.")
+    ] = 64,
+    rate: Annotated[
+        float, typer.Option(metavar="N", help="Requests a second, for each address and worker.")
+    ] = 200,
+    witness: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY", help="Take this witness's cosignatures. Repeat it for more."),
+    ] = None,
+    ledger: LedgerAt = DEFAULT_LEDGER,
+) -> None:
+    """Serve a ledger over HTTP, until interrupted."""
+    for module in ("fastapi", "uvicorn"):
+        need_extra(module, "server", "zkbench serve")
+    from zkbench.crypto.cosignature import Witness
+    from zkbench.exports import is_export
+    from zkbench_ledger import server
+
+    if is_export(ledger):
+        raise InputError(f"{ledger} is an export. A server needs the operator's database")
+    server.serve(
+        ledger,
+        host,
+        port,
+        workers=workers,
+        limits=server.Limits(max_body_mib * 2**20, rate),
+        witnesses=[Witness.parse(key) for key in witness or ()],
+    )
+
+
+@app.command(rich_help_panel=VERIFIERS)
+def witness(
+    handle: Signer,
+    show_key: Annotated[
+        bool, typer.Option("--show-key", help="Only print the key that names this witness.")
+    ] = False,
+    every: Annotated[
+        int | None,
+        typer.Option(min=1, max=86_400, metavar="SECONDS", help="Keep going, at this interval."),
+    ] = None,
+    ledger: LedgerAt = DEFAULT_LEDGER,
+) -> None:
+    """Check that a ledger has only grown since last time, and cosign its checkpoint."""
+    import time
+
+    from zkbench.crypto.cosignature import Witness
+    from zkbench.exports import is_export
+    from zkbench.home import Home
+    from zkbench_cli.context import unlock
+    from zkbench_ledger import open_service
+    from zkbench_ledger.service import Unavailable
+    from zkbench_ledger.witness import cosign
+
+    home = Home()
+    if show_key:
+        return say(str(Witness(handle, home.public_key(handle))))
+    if is_export(ledger):
+        raise InputError(f"{ledger} is an export. A witness needs the ledger's URL as --ledger")
+    with open_service(ledger, home.path) as service:
+        key = unlock(handle).signers[-1]
+        while True:
+            try:
+                head = cosign(service, handle, key, home.path)
+                say(f"Cosigned {head.origin} at {head.size} entries.")
+            except Unavailable as outage:
+                if every is None:
+                    raise
+                warn([str(outage)])
+            if every is None:
+                return None
+            time.sleep(every)

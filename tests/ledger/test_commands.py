@@ -1,0 +1,102 @@
+"""The command line, with a server as its ledger."""
+
+import time
+from pathlib import Path
+
+import pytest
+
+from ledger.kit import free_port, grow, twin
+from zkbench.crypto.cosignature import Witness
+from zkbench_ledger import server
+from zkbench_ledger.server import create_app
+
+
+def test_a_whole_season_works_over_http(cli, operator, host, monkeypatch):
+    url = host(create_app(operator))
+    monkeypatch.setenv("ZKBENCH_LEDGER", url)
+    keys = {handle: cli("identity new", handle).out.strip() for handle in ("alice", "lab")}
+    Path("key.csv").write_text("id,answer\n1,A\n2,B\n3,C\n4,D\n")
+    Path("answers.csv").write_text("id,answer\n1,A\n2,B\n3,C\n4,A\n")
+    cli("seal key.csv --name quiz --kind choice --as alice")
+    submit = "submit quiz answers.csv --model small --as lab --yes"
+    assert "[rule: admission]" in cli(submit, status=1).err
+    cli(f"admit quiz lab {keys['lab']} --as alice")
+    cli("quota quiz lab 5 --as alice --out carried")
+    cli("ledger append carried")
+    cli("raise quiz 9 --as alice")
+    cli(submit)
+    assert "[rule: nullifier]" in cli(submit, status=1).err
+    cli("identity rotate lab")
+    cli("grade quiz --as alice")
+    (row,) = cli("board quiz --json").json()["rows"]
+    assert (row["model"], row["score"], row["rank"]) == ("lab/small", 3, 1)
+    for looking in ("list", "rules quiz", "row quiz lab/small"):
+        assert "quiz" in cli(looking).out
+    cli("dispute quiz lab/small --as lab --reason unsure")
+    cli(f"resolve quiz {operator.state().size - 1} --as alice --dismiss --reason fine")
+    cli("close quiz --as alice")
+    cli("challenge quiz --as lab")
+    cli("audit quiz --as alice")
+    cli("reveal quiz --as alice")
+    cli("mark quiz retired --as alice")
+    cli("ledger export ledger.jsonl")
+    assert cli("verify ledger.jsonl --json").json()["verified"]
+    assert cli("verify --json", url).json()["verified"]
+
+
+def test_a_witness_cosigns_until_the_ledger_forks(cli, local, host, tmp_path):
+    cli("identity new notary")
+    key = cli("witness --show-key --as notary").out.strip()
+    url = host(create_app(local, witnesses=[Witness.parse(key)]))
+    assert "notary" in cli("verify", url, "--witness", key, status=1).err
+    with twin(tmp_path / "local.db") as other:
+        grow(local, 1)
+        grow(other, 1)
+        assert "at 2 entries" in cli("witness --as notary --ledger", url).out
+        cli("ledger export ledger.jsonl --ledger", url)
+        for source in (url, "ledger.jsonl"):
+            assert cli("verify --json", source, "--witness", key).json()["verified"]
+        forked = host(create_app(other, witnesses=[Witness.parse(key)]))
+        assert "evidence-" in cli("witness --as notary --every 1 --ledger", forked, status=1).err
+
+
+def test_a_standing_witness_outlasts_an_outage(cli, monkeypatch):
+    rounds = []
+
+    def sleep(seconds):
+        if seconds == 60:
+            rounds.append(seconds)
+        if len(rounds) == 2:
+            raise KeyboardInterrupt
+
+    cli("identity new notary")
+    line = f"witness --as notary --ledger http://127.0.0.1:{free_port()}"
+    assert "no answer" in cli(line, status=2).err
+    monkeypatch.setattr(time, "sleep", sleep)
+    assert cli(line, "--every", 60, status=130).err.count("Warning: no answer") == 2
+
+
+def test_serve_listens_on_loopback_and_passes_its_limits_on(cli, monkeypatch):
+    started = []
+    monkeypatch.setattr(server.run.uvicorn, "run", lambda app, **how: started.append((app, how)))
+    cli("ledger init")
+    cli(f"serve --port {free_port()} --rate 5 --max-body-mib 2")
+    ((app, how),) = started
+    assert how["host"] == "127.0.0.1"
+    assert app.user_middleware[0].kwargs["limits"] == server.Limits(2 * 2**20, 5)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("serve --port 0", "zkbench ledger init"),
+        ("serve --port 0 --ledger ledger.jsonl", "is an export"),
+        ("serve --port 0 --ledger http://127.0.0.1", "needs a SQLite path"),
+        ("serve --port 0 --rate nan", "above 0"),
+        ("serve --port 0 --witness abc", "not a witness's key"),
+        ("witness --as nobody --ledger ledger.jsonl", "is an export"),
+        ("witness --as nobody --show-key", "no identity"),
+    ],
+)
+def test_bad_usage_is_named(cli, line, cause):
+    assert cause in cli(line, status=2).err
