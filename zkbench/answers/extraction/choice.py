@@ -2,7 +2,7 @@
 
 import re
 
-from zkbench.answers.choices import by_letter, by_text, normalise_choice, option_of
+from zkbench.answers.choices import by_letter, normalise_choice, option_of
 from zkbench.answers.extraction.cues import Cue, cues
 from zkbench.answers.model import Question
 
@@ -81,8 +81,7 @@ def _uncued(text: str, question: Question) -> str:
         if (found := _leading(text[verb.end() : verb.end() + _SPAN], question)) is not None:
             stated.add(found)
     if not stated and len(set(labels)) == 1 and _LISTED.match(text):
-        named = by_text(lines[0].partition(" ")[2], question)
-        stated = {_leading(text[:_SPAN], question) or "", *([str(named)] if named else [])}
+        stated = {_leading(text[:_SPAN], question) or ""}
     if not stated and not _DOUBT.search(text):
         stated = {str(option_of(label)) for label in _BRACKETED.findall(text)}
     only = stated.pop() if len(stated) == 1 else ""

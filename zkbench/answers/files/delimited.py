@@ -36,6 +36,8 @@ def read_lines(path: Path, wanted: Wanted) -> Table:
 
 
 def _delimited(path: Path, text: str, wanted: Wanted) -> Table:
+    if '"' not in text:  # Then each line is a row, and too many are refused before parsing.
+        check_count(path, text.count("\n") - HEAD_LINES)
     order = "\t" + _SEPARATORS if path.suffix.lower() == ".tsv" else _SEPARATORS
     separator = max(order, key=lambda candidate: _fit(path, text, candidate, wanted))
     table = grid_table(path, _lines(path, text, separator), wanted, "line")

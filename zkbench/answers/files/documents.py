@@ -35,6 +35,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=str, parse_in
 def json_values(path: Path) -> Iterator[tuple[int, Any]]:
     """Each top-level JSON value in the file, with the line on which it starts."""
     text = read_text(path)
+    check_count(path, text.count("\n{"))  # Before parsing, to refuse quickly.
     line, counted, end, count = 1, 0, 0, 0
     while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
         line += text.count("\n", counted, start)
