@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from circuits.compiling import once
+from circuits.points import g1, g2, wire
 from circuits.steps import honest, mixed, public_inputs
 from zkbench.crypto.canonical import BASE_ORDER as Q
 from zkbench.crypto.canonical import SCALAR_ORDER as R
@@ -39,21 +40,6 @@ def claims(tmp_path_factory):
             return list(map(Claim, map(public_inputs, steps), prover.prove(steps)))
 
     return once(tmp_path_factory, "groth16-claims", prove)
-
-
-def g1(point):
-    return bn.FQ(int(point[0])), bn.FQ(int(point[1])), bn.FQ.one()
-
-
-def g2(point):
-    return *(bn.FQ2(list(map(int, part))) for part in point), bn.FQ2.one()
-
-
-def wire(point):
-    x, y = bn.normalize(point)
-    if isinstance(x, bn.FQ):
-        return str(x.n), str(y.n)
-    return tuple(map(str, x.coeffs)), tuple(map(str, y.coeffs))
 
 
 def off_subgroup():

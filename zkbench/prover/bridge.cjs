@@ -1,11 +1,11 @@
 // Serves snarkjs calls, one JSON line each way. Arguments arrive on standard input, so entropy
 // and witnesses never show in a process list. The process ends when its input closes.
+const crypto = require("node:crypto");
 const fs = require("node:fs");
 const readline = require("node:readline");
 const snarkjs = require(require.resolve("snarkjs", { paths: [process.argv[2]] }));
 
 const reply = process.stdout.write.bind(process.stdout);
-console.log = console.error;
 
 const provingKeys = new Map();
 const own = {
@@ -13,12 +13,23 @@ const own = {
     if (!provingKeys.has(zkey)) provingKeys.set(zkey, fs.readFileSync(zkey));
     return snarkjs.groth16.prove(provingKeys.get(zkey), Buffer.from(witness, "base64"));
   },
+
+  // Whether each G1 point of `after` is its twin in `before` divided by delta, a point of G2.
+  // Both lists are base64, as a .zkey stores them. 16 random bytes weigh each 64-byte point.
+  async dividedBy(curve, before, after, delta) {
+    const lists = [before, after].map((text) => new Uint8Array(Buffer.from(text, "base64")));
+    const weights = new Uint8Array(crypto.randomBytes(lists[0].length / 4));
+    const [old, now] = await Promise.all(lists.map((one) => curve.G1.multiExpAffine(one, weights)));
+    const divisor = curve.G2.fromObject(delta.map((pair) => pair.map(BigInt)));
+    return curve.pairingEq(old, curve.G2.g, curve.G1.neg(now), divisor);
+  },
 };
 
 // In arguments, {"$": "logger"} and {"$": "curve"} stand for objects that JSON cannot carry.
 async function run({ name, args }, log) {
   const record = (line) => log.push(String(line));
   const logger = { debug() {}, info: record, warn: record, error: record };
+  console.log = record; // snarkjs prints some of its findings, past the logger.
   const resolved = [];
   for (const arg of args) {
     if (arg?.$ === "logger") resolved.push(logger);

@@ -1,0 +1,132 @@
+"""The steps of a Groth16 phase-2 ceremony, for any circuit. No step overwrites a file."""
+
+import hashlib
+import re
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from zkbench.ceremony.container import open_sections
+from zkbench.ceremony.transcript import Contribution, Transcript, read_transcript
+from zkbench.crypto.canonical import to_base64
+from zkbench.crypto.groth16 import VerifyingKey, check_native
+from zkbench.data import file_sha256
+from zkbench.errors import InputError, require
+from zkbench.files import create_file
+from zkbench.prover.snarkjs import CURVE, LOGGER, Reply, Snarkjs
+
+_BEACON_EXPONENT = 10
+_NAME_BYTES = 64
+_DIVIDED_SECTIONS = (8, 9)
+
+
+def require_unused(out: Path) -> None:
+    """Refuse an output file that exists, before any slow work."""
+    if out.exists():
+        raise InputError(f"{out} exists, and is never overwritten. Choose another name")
+
+
+def require_contributed(transcript: Transcript, zkey: Path) -> None:
+    """snarkjs passes a key to which nobody has added a secret. Anyone can forge under it."""
+    require(
+        transcript.parties,
+        "ceremony",
+        f"{zkey} has no contribution, so anyone could forge scores under it. Add one with: "
+        "zkbench ceremony contribute",
+    )
+
+
+def _fault(reply: Reply) -> str:
+    return reply.log[-1].strip().rstrip(".") if reply.log else "no reason was given"
+
+
+@contextmanager
+def _writing(out: Path) -> Iterator[tuple[Snarkjs, Path]]:
+    """A process and a draft. `out` appears only when the draft is a whole key."""
+    require_unused(out)
+    with tempfile.TemporaryDirectory() as scratch, Snarkjs() as snarkjs:
+        draft = Path(scratch) / "draft.zkey"
+        yield snarkjs, draft
+        create_file(out, draft.read_bytes(), private=False)
+
+
+def _new_key(snarkjs: Snarkjs, r1cs: Path, ptau: Path, zkey: Path) -> None:
+    made = snarkjs.call("zKey.newZKey", r1cs, ptau, zkey, LOGGER)
+    if made.value == -1:
+        raise InputError(f"{ptau} does not suit this circuit: {_fault(made)}")
+
+
+def start_from(r1cs: Path, ptau: Path, out: Path) -> None:
+    """Write a ceremony's first file. It holds no secret, and anyone can make the same one."""
+    with _writing(out) as (snarkjs, draft):
+        _new_key(snarkjs, r1cs, ptau, draft)
+
+
+def unfinished_transcript(zkey: Path) -> Transcript:
+    """The transcript of a file that can take another step."""
+    transcript = read_transcript(zkey)
+    reason = f"a beacon has finished {zkey}. To go on, use the file from before the beacon"
+    require(not transcript.finished, "ceremony", reason)
+    return transcript
+
+
+def require_name(name: str) -> None:
+    """Refuse a name that a transcript cannot hold whole."""
+    if not (name.strip() and name.isprintable() and len(name.encode()) <= _NAME_BYTES):
+        raise InputError(f"a contributor's name is 1 to {_NAME_BYTES} bytes of printable text")
+
+
+def add_secret(zkey: Path, out: Path, name: str, mix: bytes = b"") -> Contribution:
+    """Add a secret, drawn from the operating system and `mix`, which is never stored.
+
+    It goes down a pipe to a process that is ended before this returns. The caller must have
+    verified `zkey`: the secret multiplies whatever points it holds.
+    """
+    entropy = hashlib.blake2b(secrets.token_bytes(64) + mix).hexdigest()
+    with _writing(out) as (snarkjs, draft):
+        snarkjs.call("zKey.contribute", zkey, draft, name, entropy)
+    return read_transcript(out).contributions[-1]
+
+
+def finish(zkey: Path, out: Path, beacon: str) -> Contribution:
+    """End a ceremony with a public random value that no contributor could foresee."""
+    value = beacon.strip().lower().removeprefix("0x")
+    if not re.fullmatch("([0-9a-f]{2}){16,255}", value):
+        raise InputError("a beacon is 16 to 255 bytes in hex, such as a block's hash")
+    require_contributed(unfinished_transcript(zkey), zkey)
+    with _writing(out) as (snarkjs, draft):
+        snarkjs.call("zKey.beacon", zkey, draft, "beacon", value, _BEACON_EXPONENT)
+    return read_transcript(out).contributions[-1]
+
+
+def _divided_points(zkey: Path) -> str:
+    with open_sections(zkey, "zkey") as sections:
+        return to_base64(b"".join(sections.read(section).read() for section in _DIVIDED_SECTIONS))
+
+
+def verified_key(r1cs: Path, ptau: Path, zkey: Path, *, check_ptau: bool) -> VerifyingKey:
+    """The key of `zkey`, if it follows from this circuit and `ptau` by its own contributions."""
+    changed = f"{zkey} was changed, or is not from this circuit and {ptau}"
+    with tempfile.TemporaryDirectory() as scratch, Snarkjs() as snarkjs:
+        if check_ptau:
+            reply = snarkjs.call("powersOfTau.verify", ptau, LOGGER)
+            require(reply.value is True, "ceremony", f"{ptau} does not verify: {_fault(reply)}")
+        first = Path(scratch) / "first.zkey"
+        _new_key(snarkjs, r1cs, ptau, first)
+        reply = snarkjs.call("zKey.verifyFromInit", first, ptau, zkey, LOGGER)
+        require(reply.value is True, "ceremony", f"{changed} ({_fault(reply)})")
+
+        exported = snarkjs.call("zKey.exportVerificationKey", zkey).value
+        key = VerifyingKey.from_snarkjs(exported)
+        if file_sha256(zkey) != file_sha256(first):  # The first file alone has gamma = delta.
+            check_native(key, ())  # snarkjs does not test delta for the subgroup.
+
+        # snarkjs tests the n points of H in only n - 1 directions. A point planted in the last
+        # would be divided by every later secret, and a public input's point over delta forges
+        # scores. So every point that contributions change is compared with the first file's.
+        points = _divided_points(first), _divided_points(zkey)
+        reply = snarkjs.call("dividedBy", CURVE, *points, exported["vk_delta_2"])
+        require(reply.value is True, "ceremony", f"{changed} (a point is hidden in its H section)")
+    return key
