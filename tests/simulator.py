@@ -76,7 +76,7 @@ class MemoryLedger:
     """An operator who follows the rules in `append`, and ignores them in `force`."""
 
     def __init__(self):
-        self.key, self.time = Signer(bytes(range(32))), 1_800_000_000
+        self.key, self.time = Signer(bytes(range(32))), 1_700_000_000
         self.state, self.leaves = State(), []
         genesis = bodies.Genesis(operator_key=self.key.public_key, rules_version=1)
         empty = bodies.Head(size=0, root=EMPTY_ROOT.hex())
@@ -92,9 +92,12 @@ class MemoryLedger:
 
     def append(self, entry):
         leaf = Leaf(index=len(self.leaves), time=self.time, entry=entry)
-        self.state = machine.apply(self.state, leaf)
-        self.leaves.append(leaf.encode())
-        path = tuple(node.hex() for node in self._tree().inclusion(leaf.index, leaf.index + 1))
+        if entry.id in self.state.entries:
+            leaf = Leaf.decode(self.leaves[self.state.entries[entry.id]])
+        else:
+            self.state = machine.apply(self.state, leaf)
+            self.leaves.append(leaf.encode())
+        path = tuple(node.hex() for node in self._tree().inclusion(leaf.index, len(self.leaves)))
         return Inclusion(index=leaf.index, time=leaf.time, checkpoint=self.read()[1], path=path)
 
     def force(self, entry):
@@ -187,6 +190,7 @@ class World:
 
     def branch(self, home, size=None):
         """A copy of this world, files and all, that a test may spoil."""
+        self.home.mkdir(parents=True, exist_ok=True)
         shutil.copytree(self.home, home)
         other = World(home, self.ledger.copy(size))
         for handle, one in self.identities.items():

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from zkbench.crypto.canonical import Count, Digest, Record
+from zkbench.crypto.canonical import Count, Digest, Many, Record
 from zkbench.crypto.checkpoint import Checkpoint
 from zkbench.crypto.merkle import is_included, leaf_hash
 from zkbench.errors import require
-from zkbench.protocol.entries import Entry, Leaf
+from zkbench.protocol.entries import Entry, Leaf, Time
 
 
 class Snapshot(NamedTuple):
@@ -21,9 +21,9 @@ class Inclusion(Record):
     """The operator's receipt: an entry's place, and its audit path to a signed checkpoint."""
 
     index: Count
-    time: Count
+    time: Time
     checkpoint: str
-    path: tuple[Digest, ...]
+    path: Many[Digest]
 
     def require_covers(self, entry: Entry, operator_key: str) -> None:
         """Refuse a receipt that does not commit the operator to this entry."""

@@ -34,6 +34,7 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     ledger: Annotated[
         str | None, typer.Option(metavar="LEDGER", help="The same as each command's --ledger.")
     ] = None,
@@ -42,7 +43,9 @@ def _options(
     ] = False,
 ) -> None:
     if ledger:
-        os.environ["ZKBENCH_LEDGER"] = ledger
+        from unittest.mock import patch
+
+        context.with_resource(patch.dict(os.environ, ZKBENCH_LEDGER=ledger))
 
 
 for _module in pkgutil.iter_modules(commands.__path__):

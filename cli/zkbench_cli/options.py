@@ -39,6 +39,9 @@ Outbox = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is public.")]
+DespiteSuccessor = Annotated[
+    bool, typer.Option("--despite-successor", help="Go ahead although a later version is open.")
+]
 ProverName = Annotated[
     Literal["native", "snarkjs", "rapidsnark"],
     typer.Option("--prover", help="What makes the proofs."),

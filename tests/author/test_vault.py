@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from simulator import KEY, make_key, scoring
+from simulator import KEY, make_key, prover, scoring
 from unproved import grade_unproved
 from zkbench.author import closing
 from zkbench.author.definition import Definition
@@ -12,7 +12,9 @@ from zkbench.author.sealing import plan_seal
 from zkbench.author.vault import Vault, adopt
 from zkbench.errors import InputError, Refused
 from zkbench.outbox import append_files
+from zkbench.owner.objections import challenge
 from zkbench.owner.receipts import load_receipt
+from zkbench.verifier.clear import audited_answers
 
 
 def test_a_rolled_back_or_forked_ledger_is_refused(world):
@@ -123,3 +125,42 @@ def test_offline_nothing_is_opened_or_revealed_until_the_operator_has_signed_the
     closing.reveal(offline())
     list(append_files(world.ledger, [tmp_path / "out"]))
     assert (world.row().score, world.row().recounted) == (11, {"public": 11})
+
+
+def test_a_seal_that_seems_to_fail_does_not_give_each_fork_a_vault(world):
+    world.session().publish()
+    honest_looking, hidden = world.ledger, world.ledger.copy()
+
+    def keeps_it_and_fails(entry):
+        hidden.append(entry)
+        raise InputError("the server is busy")
+
+    honest_looking.append = keeps_it_and_fails
+    with pytest.raises(InputError):
+        world.seal()
+    del honest_looking.append
+    world.seal()
+    world.ledger = hidden
+    with pytest.raises(Refused, match="rule: rollback"):
+        world.vault()
+
+
+def test_a_key_is_not_revealed_while_its_successor_is_open(world):
+    world.seal()
+    world.seal(scoring(15), supersede=True)
+    world.close("quiz@1")
+    with pytest.raises(Refused, match="rule: successor"):
+        world.reveal("quiz@1")
+    closing.reveal(world.vault("quiz@1"), despite_successor=True)
+    assert any("quiz@1 was revealed before" in note for note in world.board().notes)
+
+
+def test_a_crowd_of_challenges_is_not_answered_wholesale(world):
+    world.seal(audit_items=2)
+    world.close()
+    first, _ = (challenge(world.session(handle), "quiz") for handle in ("one", "two"))
+    with pytest.raises(InputError, match="2 challenges are open"):
+        closing.answer_audits(world.vault(), prover("choice-v1"))
+    assert closing.answer_audits(world.vault(), prover("choice-v1"), only=[first]) == [first]
+    shown = audited_answers(world.season())
+    assert len(shown) == 2 and all(KEY[int(item[1:])] == answer for item, answer in shown.items())

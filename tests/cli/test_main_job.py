@@ -63,7 +63,7 @@ def test_an_author_who_never_touches_the_ledger(cli, quiz):
     cli("ledger append out")
     assert cli("verify --json --strict").json()["boards"][0]["rows"][0]["score"] == 11
     assert (
-        "rule: rollback" in cli("grade quiz --ledger old.jsonl --out out --as alice", status=1).err
+        "rule: rollback" in cli("grade quiz --ledger old.jsonl --out new --as alice", status=1).err
     )
 
 

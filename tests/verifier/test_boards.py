@@ -4,8 +4,11 @@ import io
 import pytest
 
 from simulator import KEY, make_key, scoring
-from unproved import grade_unproved
+from unproved import append_unchecked, grade_unproved
 from zkbench.author import season
+from zkbench.errors import Refused
+from zkbench.protocol import bodies
+from zkbench.protocol.entries import Leaf
 from zkbench.report.cells import board_grid, footnotes
 from zkbench.report.documents import board_csv, board_markdown
 from zkbench.verifier.board import build_board
@@ -139,3 +142,41 @@ def test_without_the_envelope_key_nothing_is_recounted(world):
     world.reveal()
     assert world.season().reveal.body.envelope_seed is None
     assert world.row("lab/m0").recounted is None
+
+
+def test_a_grade_cannot_hide_from_the_recount_behind_a_bad_envelope(world, tmp_path):
+    world.seal()
+    world.session("lab").publish()
+    sound = world.branch(tmp_path / "sound")
+    body = sound.submit(KEY).body
+    grade_unproved(sound)
+    world.session("lab").publish(
+        body.model_copy(update={"envelope": "A" * (len(body.envelope) - 1) + "="})
+    )
+    for data in sound.ledger.leaves[-2:]:
+        append_unchecked(world, Leaf.decode(data).entry.body)
+    world.close()
+    world.reveal()
+    assert "should have been voided [rule: recount]" in world.board().errors[0]
+    assert world.row().contradicted and world.row().rank is None
+
+
+def test_an_opening_past_full_marks_is_refused_whatever_was_proved(world, tmp_path):
+    world.seal(withhold=True)
+    body = world.submit(KEY).body
+    honest = world.branch(tmp_path / "honest")
+    grade_unproved(honest)
+    setup, grade = (Leaf.decode(data).entry.body for data in honest.ledger.leaves[-2:])
+    [chain] = world.season().sealed.chains(body.nullifier, body.commitments)
+    forged = grade.chains[0].model_copy(update={"states": (str(chain.state(1, 1000)),)})
+    for entry in (
+        setup,
+        grade.model_copy(update={"chains": (forged,)}),
+        bodies.Close(benchmark=body.benchmark),
+    ):
+        append_unchecked(world, entry)
+    splits = ((bodies.StateOpening(total=1000, blind="1"),),)
+    with pytest.raises(Refused, match="outside its section's range"):
+        world.session().publish(
+            bodies.Open(benchmark=body.benchmark, nullifier=body.nullifier, splits=splits)
+        )

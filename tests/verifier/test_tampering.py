@@ -9,6 +9,8 @@ import pytest
 from simulator import KEY, World, scoring, verify_bytes
 from zkbench.crypto.signing import fingerprint
 from zkbench.errors import InputError
+from zkbench.verifier.policy import Policy
+from zkbench.verifier.verdict import judge
 
 
 @pytest.fixture(scope="module")
@@ -126,3 +128,8 @@ def test_the_verdict_names_its_checkpoint_setup_and_skipped_checks(honest):
 def test_a_named_operator(honest):
     assert honest.verify(operator=fingerprint(honest.ledger.key.public_key)).verified
     assert not honest.verify(operator=honest.identity("lab").public_key).verified
+
+
+def test_an_operator_whose_clock_runs_ahead_is_named(honest):
+    verdict = judge(honest.ledger, Policy(), honest.ledger.time - 2 * 86_400)
+    assert "ahead of this machine's clock" in verdict.warnings[0]

@@ -1,7 +1,7 @@
 """The end of a season: the close, spot audits, the reveal, and errata."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from zkbench.answers.keys import KeyFormat, read_key
@@ -22,8 +22,9 @@ def close(vault: Vault) -> int:
     return open_scores(vault)
 
 
-def _require_signed_close(vault: Vault) -> None:
-    """No part of the key leaves the vault while the operator could still drop the close."""
+def _require_safe_to_show(vault: Vault, despite_successor: bool) -> None:
+    """No part of the key leaves the vault while the operator could still drop the close, or while
+    a later version, which may share most of it, takes submissions."""
     title, signed = vault.season.title, vault.confirmed
     require(vault.season.close, "phase", f"{title} is open. Close it first: zkbench close")
     require(
@@ -31,17 +32,48 @@ def _require_signed_close(vault: Vault) -> None:
         "phase",
         f"the close of {title} is not in this export. Have it appended, and bring a new export",
     )
+    later = vault.season
+    while later.superseded_by and not despite_successor:
+        later = vault.session.state.seasons[later.superseded_by]
+        confirmed = vault.session.confirmed.state.seasons.get(later.sealed.id)
+        require(
+            confirmed and confirmed.close,
+            "successor",
+            f"{later.title} is open, and this would give away any answers that it shares with "
+            f"{title}. Close it first or, if it shares none, pass --despite-successor",
+        )
     vault.remember()
 
 
-def answer_audits(
-    vault: Vault, prover: Prover, progress: Progress | None = None, *, only: int | None = None
-) -> list[int]:
-    """Answer each open challenge, or `only` the one at that entry, and return their entries.
+def _challenges(vault: Vault, setup: str, only: Collection[int]) -> list[int]:
+    """Anyone can challenge, so several new challenges are answered only when each is named."""
+    audits = vault.season.audits
+    owed = sorted(at for at, one in audits.items() if all(p.setup != setup for p in one.proved))
+    if stray := sorted(set(only) - set(owed)):
+        raise InputError(f"there is no open challenge at entry {stray[0]}")
+    new = [at for at in owed if not audits[at].answer]
+    if len(new) > 1 and not only:
+        listed = ", ".join(f"{at} by {audits[at].challenge.signer}" for at in new[:20])
+        raise InputError(
+            f"{len(new)} challenges are open ({listed}), and each answer shows "
+            f"{vault.secrets.seal.rules.audit_items} items of the key. Choose with --challenge ENTRY"
+        )
+    return sorted(set(only)) or owed
 
-    Each answer publishes the drawn items' answers.
+
+def answer_audits(
+    vault: Vault,
+    prover: Prover,
+    progress: Progress | None = None,
+    *,
+    only: Collection[int] = (),
+    despite_successor: bool = False,
+) -> list[int]:
+    """Answer the open challenge, or `only` those at these entries, and return their entries.
+
+    Each answer publishes the drawn items' answers. Under a new setup, old answers are proved again.
     """
-    _require_signed_close(vault)
+    _require_safe_to_show(vault, despite_successor)
     secrets, sealed = vault.secrets, vault.secrets.sealed
     first = {
         item: answer
@@ -49,13 +81,12 @@ def answer_audits(
         for item, answer in zip(shard.slots, layers[0].answers, strict=True)
     }
     jobs = []
-    for index, audit in sorted(vault.season.audits.items()):
-        if audit.answer is None and only in (None, index):
-            drawn = audit_draw(sealed, secrets.audit_seed, audit.challenge.body.nonce)
-            answers = {item: first[item] for item in drawn}
-            values, chain, marks = audit_statement(sealed, index, answers)
-            trace = Trace(secrets, chain, defaultdict(lambda: AUDIT_SALT), values)
-            jobs.append(Job((index, tuple(answers.values())), [Shown(trace, marks, marks)]))
+    for index in _challenges(vault, prover.setup.key.id, only or ()):
+        nonce = vault.season.audits[index].challenge.body.nonce
+        answers = {item: first[item] for item in audit_draw(sealed, secrets.audit_seed, nonce)}
+        values, chain, marks = audit_statement(sealed, index, answers)
+        trace = Trace(secrets, chain, defaultdict(lambda: AUDIT_SALT), values)
+        jobs.append(Job((index, tuple(answers.values())), [Shown(trace, marks, marks)]))
     steps = sum(len(job.chains[0].trace.chain.steps) for job in jobs)
     for job, proved in prove_jobs(prover, jobs, steps, progress):
         body = bodies.Audit(
@@ -70,9 +101,9 @@ def answer_audits(
     return [job.subject[0] for job in jobs]
 
 
-def reveal(vault: Vault) -> None:
+def reveal(vault: Vault, *, despite_successor: bool = False) -> None:
     """Publish the key and, if the rules promise it, the envelope key."""
-    _require_signed_close(vault)
+    _require_safe_to_show(vault, despite_successor)
     open_scores(vault)
     secrets = vault.secrets
     seed = secrets.envelope_seed if secrets.seal.rules.reveal == "key-and-answers" else None

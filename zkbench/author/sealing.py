@@ -63,7 +63,9 @@ def _warnings(rules: Rules, definition: Definition, earlier: int) -> list[str]:
             f"{len(rules.items)} items is a demonstration size: scores tell much of the key"
         )
     if earlier:
-        found.append(f"you have given {earlier} results against this key already. Leaks add up")
+        found.append(
+            f"you gave {earlier} results against this key or its earlier versions: leaks add up"
+        )
     depths = [len(shard.points) for shard in rules.shards]
     if not definition.group_aliases and sum(depths) > _MANY_PROOFS and max(depths) > 1:
         found.append(
@@ -125,7 +127,10 @@ def plan_seal(session: Session, definition: Definition, key: Key | None = None) 
     except ValidationError as error:
         raise InputError(f"these rules cannot be sealed: {describe(error)}") from None
     fingerprint = _fingerprint(session, key)
-    doubts = _warnings(rules, definition, results_against(session.identity, fingerprint))
+    versions = {
+        one.sealed.id for one in session.state.seasons.values() if one.title.startswith(f"{title}@")
+    }
+    doubts = _warnings(rules, definition, results_against(session.identity, fingerprint, versions))
     warnings = (*key.warnings, *doubts)
     return SealPlan(rules, warnings, key, layout, envelope_seed, audit_seed, fingerprint)
 

@@ -5,6 +5,7 @@ saw and the submissions that it has graded. A ledger that does not extend that c
 refused: shown a rolled-back or forked ledger, an author would grade without limit.
 """
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +18,7 @@ from zkbench.crypto.canonical import FORMAT, Count, Digest, Format, Record
 from zkbench.errors import InputError, require
 from zkbench.home import Identity
 from zkbench.protocol.bodies import Head, KeyLayer, Seal
+from zkbench.protocol.names import Origin
 from zkbench.protocol.state import Season
 from zkbench.protocol.statement import Sealed, benchmark_id
 from zkbench.session import Session
@@ -47,6 +49,8 @@ class Tally(Record):
     """What a vault remembers. The fingerprint is the same for every seal of one answer key."""
 
     format: Format = FORMAT
+    origin: Origin
+    benchmark: Digest
     head: Head
     graded: tuple[Digest, ...]
     key_fingerprint: Digest = Field(repr=False)
@@ -64,7 +68,11 @@ def vault_path(identity: Identity, sealed: Sealed) -> Path:
 
 def _start_tally(session: Session, secrets: VaultSecrets, graded: tuple[str, ...]) -> None:
     tally = Tally(
-        head=session.confirmed.head, graded=graded, key_fingerprint=secrets.key_fingerprint
+        origin=session.state.origin,
+        benchmark=secrets.sealed.id,
+        head=session.confirmed.head,
+        graded=graded,
+        key_fingerprint=secrets.key_fingerprint,
     )
     path = vault_path(session.identity, secrets.sealed).with_suffix(".tally")
     session.identity.store(path, "tally", tally)
@@ -72,6 +80,7 @@ def _start_tally(session: Session, secrets: VaultSecrets, graded: tuple[str, ...
 
 def store_vault(session: Session, secrets: VaultSecrets) -> Path:
     """Write a new vault and its tally through to the disk."""
+    require_one_history(session)
     path = vault_path(session.identity, secrets.sealed)
     session.identity.store(path, "vault", secrets)
     _start_tally(session, secrets, ())
@@ -98,10 +107,36 @@ def adopt(session: Session, benchmark: str) -> None:
     _start_tally(session, secrets, tuple(one.nullifier for one in submissions if one.grade))
 
 
-def results_against(identity: Identity, key_fingerprint: str) -> int:
-    """How many results this identity has given against that answer key, under any seal."""
-    tallies = (identity.load(path, "tally", Tally) for path in _folder(identity).glob("*.tally"))
-    return sum(len(one.graded) for one in tallies if one.key_fingerprint == key_fingerprint)
+def _tallies(identity: Identity) -> dict[Path, Tally]:
+    return {path: identity.load(path, "tally", Tally) for path in _folder(identity).glob("*.tally")}
+
+
+def results_against(identity: Identity, key_fingerprint: str, benchmarks: Container[str]) -> int:
+    """How many results this identity has given against that answer key, or those benchmarks."""
+    return sum(
+        len(one.graded)
+        for one in _tallies(identity).values()
+        if one.key_fingerprint == key_fingerprint or one.benchmark in benchmarks
+    )
+
+
+def require_one_history(session: Session) -> None:
+    """The ledger extends what every vault of this identity has seen of it.
+
+    One vault's tally is not enough. An operator who makes a seal seem to fail gets a second vault
+    for the same key, and could show each vault its own fork.
+    """
+    for path, tally in _tallies(session.identity).items():
+        if tally.origin != session.state.origin:
+            continue
+        if tally.head.size > session.confirmed.state.size:
+            session.refresh()  # Another command of this author may have seen more.
+        require(
+            session.confirmed.state.passed(tally.head),
+            "rollback",
+            f"this ledger does not extend the checkpoint of size {tally.head.size} in {path}. "
+            "It is an old copy, was rolled back, or is a fork",
+        )
 
 
 @dataclass(frozen=True)
@@ -132,22 +167,15 @@ class Vault:
     def remember(self, graded: str | None = None) -> None:
         """Check the ledger against the tally, then record its checkpoint and a coming grade."""
         session, path = self.session, self.path.with_suffix(".tally")
-        with FileLock(self.path.with_suffix(".lock"), mode=0o600):
+        with FileLock(self.path.with_name("lock"), mode=0o600):
             if not path.exists():
                 raise InputError(
                     f"the tally {path} is missing, so a rolled-back ledger could not be told. "
                     "Restore it or, if you trust this ledger, run: zkbench adopt "
                     f"{self.season.title} --as {session.identity.handle}"
                 )
+            require_one_history(session)
             tally = session.identity.load(path, "tally", Tally)
-            if tally.head.size > session.confirmed.state.size:
-                session.refresh()  # Another command of this author may have seen more.
-            require(
-                session.confirmed.state.passed(tally.head),
-                "rollback",
-                f"this ledger does not extend the checkpoint of size {tally.head.size} that the "
-                "vault last saw. It is an old copy, was rolled back, or is a fork",
-            )
             spent = tally.graded if graded in (None, *tally.graded) else (*tally.graded, graded)
             require(
                 len(spent) <= self.season.max_results,

@@ -6,10 +6,10 @@ a second spelling are all refused, so what was checked is what was signed.
 
 import base64
 import json
-from typing import Annotated, Any, NoReturn, Self
+from typing import Annotated, Any, NoReturn, Self, TypeVar
 
 import rfc8785
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, ValidationError
 
 from zkbench.errors import InputError, Refused, require
 
@@ -43,6 +43,10 @@ Signature = Annotated[str, Field(pattern=r"^[0-9a-f]{128}$")]
 Base64 = Annotated[str, AfterValidator(_canonical_base64)]
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 Format = Annotated[int, Field(ge=1, le=FORMAT)]
+T = TypeVar("T")
+Many = Annotated[tuple[T, ...], FailFast()]
+"""A list that is refused at its first fault. Listing every fault takes 600 times the input."""
+MAX_OBJECT_KEYS = 4096
 
 
 def to_base64(data: bytes) -> str:
@@ -63,6 +67,7 @@ def _no_float(_: str) -> NoReturn:
 
 
 def _no_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    require(len(pairs) <= MAX_OBJECT_KEYS, "format", "an object has too many keys")
     unique = dict(pairs)
     require(len(unique) == len(pairs), "format", "an object has a duplicate key")
     return unique

@@ -77,7 +77,7 @@ def plan_submission(
         nullifier=spends,
         seal=sealed.hash,
         model=model,
-        commitments=contents.commitments(sealed, spends),
+        commitments=tuple(contents.commitments(sealed, spends)),
         envelope=to_base64(enclose(sealed, spends, receipt.envelope_seed, plaintext)),
         manifest=Manifest(
             run=run or run_details(answers.run),

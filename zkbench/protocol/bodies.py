@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from zkbench.crypto.canonical import Base64, Count, Digest, Format, Record, Scalar, Signature
+from zkbench.crypto.canonical import Base64, Count, Digest, Format, Many, Record, Scalar, Signature
 from zkbench.crypto.groth16 import Proof, VerifyingKey
 from zkbench.crypto.signing import PublicKey
 from zkbench.protocol.circuits import CircuitName
@@ -67,7 +67,7 @@ class Seal(Record):
 
     type: Literal["seal"] = "seal"
     rules: Rules
-    key_commitments: tuple[tuple[Scalar, ...], ...]
+    key_commitments: Many[Many[Scalar]]
 
 
 class OnBenchmark(Record):
@@ -112,7 +112,7 @@ class Submit(OnSubmission):
     type: Literal["submit"] = "submit"
     seal: Digest
     model: ModelName
-    commitments: tuple[Scalar, ...]
+    commitments: Many[Scalar]
     envelope: Base64
     manifest: Manifest
 
@@ -120,7 +120,7 @@ class Submit(OnSubmission):
 class ChainResult(Record):
     """The state commitment after each step of a chain, and the interval that the last shows."""
 
-    states: tuple[Scalar, ...]
+    states: Many[Scalar]
     low: Count
     high: Count
 
@@ -129,14 +129,14 @@ class Proved(Record):
     """A proof for every step, chain after chain, under the verification key with that id."""
 
     setup: Digest
-    proofs: tuple[Proof, ...]
+    proofs: Many[Proof]
 
 
 class Grade(OnSubmission):
     """The proved result of each split."""
 
     type: Literal["grade"] = "grade"
-    chains: tuple[ChainResult, ...]
+    chains: Many[ChainResult]
     proved: Proved
 
 
@@ -179,7 +179,7 @@ class Open(OnSubmission):
     """For each split, the state at each section's end; none for a split that does not open."""
 
     type: Literal["open"] = "open"
-    splits: tuple[tuple[StateOpening, ...], ...]
+    splits: Many[Many[StateOpening]]
 
 
 class Challenge(OnBenchmark):
@@ -195,8 +195,8 @@ class Audit(OnBenchmark):
     type: Literal["audit"] = "audit"
     challenge: Count
     seed: Digest
-    answers: tuple[str, ...]
-    states: tuple[Scalar, ...]
+    answers: Many[str]
+    states: Many[Scalar]
     proved: Proved
 
 
@@ -204,14 +204,14 @@ class KeyLayer(Record):
     """One layer of one shard: its salt, and a normalised answer for each item. Empty is dead."""
 
     salt: Scalar
-    answers: tuple[str, ...]
+    answers: Many[str]
 
 
 class Reveal(OnBenchmark):
     """The key and, if the rules promise it, the seed of the envelope key."""
 
     type: Literal["reveal"] = "reveal"
-    key: tuple[tuple[KeyLayer, ...], ...]
+    key: Many[Many[KeyLayer]]
     envelope_seed: Digest | None
 
 
@@ -226,14 +226,14 @@ class Correction(Record):
     """All that an item accepts from now on. With nothing accepted, nobody scores on it."""
 
     item: Line
-    accepted: tuple[Accepted, ...]
+    accepted: Many[Accepted]
 
 
 class Errata(OnBenchmark):
     """Corrections to a revealed key. A later one replaces an earlier one of the same item."""
 
     type: Literal["errata"] = "errata"
-    corrections: Annotated[tuple[Correction, ...], Field(min_length=1)]
+    corrections: Annotated[Many[Correction], Field(min_length=1)]
     reason: Note
 
 

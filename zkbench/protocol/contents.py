@@ -4,6 +4,7 @@ All are big-endian and of fixed width, so the size depends on the benchmark alon
 """
 
 import base64
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from zkbench.crypto import envelope
@@ -28,12 +29,10 @@ class Contents:
         values = (value.to_bytes(sealed.circuit.value_bytes) for value in self.values)
         return b"".join((*salts, *values))
 
-    def commitments(self, sealed: Sealed, nullifier: str) -> tuple[str, ...]:
-        """One for each shard."""
-        return tuple(
-            str(sealed.commit_answers(nullifier, shard, salt, self.values))
-            for shard, salt in enumerate(self.salts)
-        )
+    def commitments(self, sealed: Sealed, nullifier: str) -> Iterator[str]:
+        """One for each shard, computed as it is asked for."""
+        for shard, salt in enumerate(self.salts):
+            yield str(sealed.commit_answers(nullifier, shard, salt, self.values))
 
 
 def envelope_size(sealed: Sealed) -> int:
@@ -60,8 +59,8 @@ def matching_contents(sealed: Sealed, submit: Submit, plaintext: bytes) -> Conte
     )
     if sealed.circuit.packed and max(contents.values) > MAX_OPTIONS:
         return None
-    matches = contents.commitments(sealed, submit.nullifier) == submit.commitments
-    return contents if matches else None
+    pairs = zip(contents.commitments(sealed, submit.nullifier), submit.commitments, strict=True)
+    return contents if all(made == claimed for made, claimed in pairs) else None
 
 
 def open_envelope(sealed: Sealed, submit: Submit, envelope_seed: str) -> Contents | VoidReason:

@@ -15,6 +15,7 @@ MAX_EXTENSION_BYTES = 16_384
 MAX_EXTENSION_DEPTH = 8
 MAX_TIME = 253_402_300_799
 """The last second of the year 9999."""
+Time = Annotated[Count, Field(le=MAX_TIME)]
 OPERATOR = "operator"
 """The signer of the genesis entry. Nobody else may take this handle."""
 
@@ -72,5 +73,5 @@ class Leaf(Record):
     """An accepted entry, with its place and the operator's time in Unix seconds."""
 
     index: Count
-    time: Annotated[Count, Field(le=MAX_TIME)]
+    time: Time
     entry: Entry

@@ -133,7 +133,7 @@ def _season_transition(state: State, season: Season, new: Logged[Any], check: Pr
         case bodies.Audit():
             return lifecycle.audit(state, season, new, check)
         case bodies.Reveal():
-            return lifecycle.reveal(season, new)
+            return lifecycle.reveal(season, new, check)
         case bodies.Errata():
             return lifecycle.errata(season, new)
         case bodies.Annotate():

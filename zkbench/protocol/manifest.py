@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from zkbench.crypto.canonical import Count, Digest, Record
+from zkbench.crypto.canonical import Count, Digest, Many, Record
 from zkbench.protocol.names import Line, Note, Settings
 
 
@@ -30,7 +30,7 @@ class RunDetails(Record):
     commit: Line | None = None
     harness: Line | None = None
     harness_version: Line | None = None
-    command: Annotated[tuple[Note, ...], Field(max_length=200)] = ()
+    command: Annotated[Many[Note], Field(max_length=200)] = ()
     prompt_digest: Digest | None = None
     judge: Line | None = None
     decoding: Settings = Field(default_factory=dict)

@@ -6,12 +6,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from zkbench.crypto.canonical import Count, Digest, Record
+from zkbench.crypto.canonical import Count, Digest, Many, Record
 from zkbench.protocol.circuits import CIRCUITS, CircuitName, circuit_for
 from zkbench.protocol.names import Line, Note, Origin, Settings, Slug
 
 MAX_ITEMS = 2_000_000
 MAX_LAYERS = 1024
+MAX_STEPS = 65_536
 MAX_TOTAL = 2**32 - 1
 DAY = 86_400
 
@@ -28,8 +29,8 @@ class Shard(Record):
     """The items of one circuit-sized piece, as indexes into `Rules.items` in slot order, and the
     points of each key layer."""
 
-    slots: Annotated[tuple[Count, ...], Field(min_length=1)]
-    points: Annotated[tuple[Points, ...], Field(min_length=1, max_length=MAX_LAYERS)]
+    slots: Annotated[Many[Count], Field(min_length=1)]
+    points: Annotated[Many[Points], Field(min_length=1, max_length=MAX_LAYERS)]
 
     @property
     def max_score(self) -> int:
@@ -41,7 +42,7 @@ class Section(Record):
     """A run of whole shards, whose subtotal is opened after close."""
 
     name: Line
-    shards: Annotated[tuple[Shard, ...], Field(min_length=1)]
+    shards: Annotated[Many[Shard], Field(min_length=1)]
 
     @property
     def max_score(self) -> int:
@@ -53,7 +54,7 @@ class Disclosure(Record):
     """What a grade tells of a split's score. Each cut is the lowest score of a bucket."""
 
     mode: Literal["exact", "cuts", "withheld"] = "exact"
-    cuts: tuple[Points, ...] = ()
+    cuts: Many[Points] = ()
 
     def interval(self, score: int, max_score: int) -> tuple[int, int]:
         """The interval that a grade shows for this score."""
@@ -69,7 +70,7 @@ class Split(Record):
 
     name: Slug
     disclosure: Disclosure
-    sections: Annotated[tuple[Section, ...], Field(min_length=1)]
+    sections: Annotated[Many[Section], Field(min_length=1)]
 
     @property
     def shards(self) -> list[Shard]:
@@ -131,15 +132,15 @@ class Rules(Record):
     version: Positive
     supersedes: Digest | None
     description: Note
-    items: Annotated[tuple[Line, ...], Field(min_length=1, max_length=MAX_ITEMS)]
+    items: Annotated[Many[Line], Field(min_length=1, max_length=MAX_ITEMS)]
     """Item ids in the order of the question pack. The shards give the slot order."""
-    options: tuple[Annotated[int, Field(ge=1, le=10_000)], ...]
+    options: Many[Annotated[int, Field(ge=1, le=10_000)]]
     questions_digest: Digest
     pins_text: bool = False
     """Whether that digest covers every question's text, and not only ids and option counts."""
     kind: Literal["choice", "number", "text", "exact"]
     normaliser: Normaliser
-    splits: Annotated[tuple[Split, ...], Field(min_length=1, max_length=16)]
+    splits: Annotated[Many[Split], Field(min_length=1, max_length=16)]
     rank_on: Slug
     better: Literal["higher", "lower"]
     admission: Literal["admitted", "open"]
@@ -169,6 +170,8 @@ class Rules(Record):
         _check(self.circuit == circuit_for(self.kind, self.options).name, "the wrong circuit")
         _check(len(names) == len(self.splits), "two splits have one name")
         _check(self.rank_on in names, "rank_on is not the name of a split")
+        steps = sum(len(shard.points) for shard in self.shards)
+        _check(steps <= MAX_STEPS, f"a grade may need at most {MAX_STEPS} proofs")
         slots = [shard.slots for shard in self.shards]
         _check(max(map(len, slots)) <= CIRCUITS[self.circuit].size, "a shard is too large")
         _check(

@@ -92,6 +92,8 @@ class SpotAudit:
 
     challenge: Logged[bodies.Challenge]
     answer: Logged[bodies.Audit] | None = None
+    proved: tuple[bodies.Proved, ...] = ()
+    """Each set of proofs of that answer, oldest first."""
 
 
 @dataclass(frozen=True)

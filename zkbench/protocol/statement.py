@@ -70,6 +70,11 @@ class Sealed:
         """The position of the shard that holds each item."""
         return {item: at for at, shard in enumerate(self.shards) for item in shard.slots}
 
+    @cached_property
+    def place_of(self) -> dict[str, int]:
+        """The index of each item id."""
+        return {item: at for at, item in enumerate(self.rules.items)}
+
     @property
     def circuit(self) -> Circuit:
         """The circuit that grades it."""

@@ -41,6 +41,7 @@ def status_text(row: Row) -> str:
         return f"void: {row.void_reason}" + (" (refuted)" if row.void_refuted else "")
     faults = {
         "untrusted setup": not row.setup,
+        "contradicted by the reveal": row.contradicted,
         "annulled": row.annulled,
         "non-canonical": row.departures,
     }

@@ -53,7 +53,8 @@ class _RowMaker:
         )
         runs, disputes = evidence.latest_runs(rules, scores, replays), self._disputes[one.nullifier]
         apart = departures(rules.methodology, manifest.run)
-        proved = setup is not None if one.grade else None
+        contradicted = findings.contradiction(season, one, self.recounts) is not None
+        proved = setup is not None and not contradicted if one.grade else None
         return Row(
             model=one.model,
             status=one.status,
@@ -81,6 +82,7 @@ class _RowMaker:
             void_refuted=bool(one.void and (one.refutation or recount)),
             annulled=one.annulled,
             setup=setup.id if setup else None,
+            contradicted=contradicted,
             canonical=not apart,
             departures=apart,
             labels=evidence.labels(season, one, replays, runs, disputes),
@@ -102,8 +104,8 @@ def _ranked(season: Season, rows: list[Row]) -> tuple[Row, ...]:
 
     def ranks(row: Row) -> bool:
         shown = row.confidence_interval is not None
-        sound = row.setup is not None and not row.annulled and "contaminated" not in season.marks
-        return shown and sound
+        sound = row.setup is not None and not row.contradicted and not row.annulled
+        return shown and sound and "contaminated" not in season.marks
 
     def order(row: Row) -> tuple[object, ...]:
         disclosed = [sign * one.low for one in row.splits if not one.withheld]
@@ -136,5 +138,5 @@ def build_board(state: State, season: Season, trust: Trust, now: int = 0) -> Boa
         non_canonical=tuple(row for row in rows if not row.canonical),
         errors=tuple(findings.errors(season, trust, maker.recounts)),
         warnings=tuple(findings.warnings(season, trust, rows, maker.recounts)),
-        notes=tuple(findings.notes(season)),
+        notes=tuple(findings.notes(state, season)),
     )

@@ -32,7 +32,7 @@ def revealed_key(season: Season, *, corrected: bool) -> list[Accepted]:
             for item, answer in zip(shard.slots, layer.answers, strict=True):
                 if answer:
                     key[item].setdefault(answer, points)
-    places = {item: at for at, item in enumerate(season.sealed.rules.items)}
+    places = season.sealed.place_of
     for errata in season.errata if corrected else ():
         for correction in errata.body.corrections:
             lowest_first = sorted(correction.accepted, key=lambda one: one.points)

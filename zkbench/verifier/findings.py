@@ -6,7 +6,7 @@ or left out. A note is neither.
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from zkbench.protocol.state import Season
+from zkbench.protocol.state import Season, State, Submission
 from zkbench.verifier.clear import Recount
 from zkbench.verifier.rows import Row
 from zkbench.verifier.scores import split_scores
@@ -18,25 +18,35 @@ Recounts = Mapping[str, Recount | None]
 """By nullifier. It is empty unless the envelope key is public."""
 
 
+def contradiction(season: Season, submission: Submission, recounts: Recounts) -> str | None:
+    """How the revealed key and envelope gainsay a grade, if they do."""
+    if not submission.grade or submission.nullifier not in recounts:
+        return None
+    recount = recounts[submission.nullifier]
+    if recount is None:
+        return "its envelope is not sound, so it cannot be recounted and should have been voided"
+    for shown, counted in zip(
+        split_scores(season.sealed.rules, submission), recount.sealed, strict=True
+    ):
+        if not shown.low <= counted <= shown.high:
+            return (
+                f"the revealed key gives {counted} on '{shown.name}', outside the proved "
+                f"[{shown.low}, {shown.high}]. The proof is forged"
+            )
+    return None
+
+
 def errors(season: Season, trust: Trust, recounts: Recounts) -> Iterator[str]:
-    """Proofs under a setup that is not trusted, and scores that the revealed key contradicts."""
-    rules = season.sealed.rules
-    accepted = trust.accepted(rules.circuit)
+    """Proofs under a setup that is not trusted, and scores that the reveal contradicts."""
+    accepted = trust.accepted(season.sealed.rules.circuit)
     for one in season.in_order():
         if one.grade is None:
             continue
         place = f"entry {one.grade.index} (grade of {one.model})"
         if not relied_on(accepted, one.proved):
             yield f"{place}: {trust.why_not(one.proved)} [rule: trust]"
-        recount = recounts.get(one.nullifier)
-        for shown, counted in zip(
-            split_scores(rules, one), recount.sealed if recount else (), strict=False
-        ):
-            if not shown.low <= counted <= shown.high:
-                yield (
-                    f"{place}: the revealed key gives {counted} on '{shown.name}', outside the "
-                    f"proved [{shown.low}, {shown.high}]. The proof is forged [rule: recount]"
-                )
+        if fault := contradiction(season, one, recounts):
+            yield f"{place}: {fault} [rule: recount]"
 
 
 def warnings(
@@ -55,8 +65,6 @@ def warnings(
             yield f"{name} was voided wrongly: its envelope is shown to be sound"
         elif one.void:
             yield f"{name} is void: {one.void.body.reason}"
-        elif one.nullifier in recounts and not recount:
-            yield f"{name} cannot be recounted: its envelope is not sound"
         if one.nullifier in unopened:
             yield f"{name} has scores that are not opened" + (
                 "" if season.close else " until close"
@@ -74,15 +82,21 @@ def warnings(
     for index, audit in sorted(season.audits.items()):
         if audit.answer is None:
             yield f"{audit.challenge.signer}'s spot audit, at entry {index}, is unanswered"
-        elif not relied_on(accepted, [audit.answer.body.proved]):
+        elif not relied_on(accepted, audit.proved):
             yield f"the spot audit at entry {audit.answer.index} is under an untrusted setup"
 
 
-def notes(season: Season) -> Iterator[str]:
+def notes(state: State, season: Season) -> Iterator[str]:
     """Facts that change how a board should be read."""
     count = len(season.sealed.rules.items)
     if count < DEMONSTRATION_ITEMS:
         yield f"{count} items is a demonstration size: a few scores tell much of the key"
+    rules, closed = season.sealed.rules, season.close.index if season.close else state.size
+    earlier = state.seasons[rules.supersedes] if rules.supersedes else None
+    if earlier and earlier.reveal and earlier.reveal.index < closed:
+        yield f"{earlier.title} was revealed before this closed: any answers they share were public"
+    if season.phase == "closed" and rules.reveal != "none":
+        yield "its rules promise a reveal, which has not come yet"
     if answered := sum(audit.answer is not None for audit in season.audits.values()):
         yield f"spot audits answered: {answered}"
     if season.errata:

@@ -11,11 +11,8 @@ from zkbench.log import Ledger
 from zkbench.protocol import machine
 from zkbench.protocol.bodies import Head
 from zkbench.protocol.entries import Leaf
+from zkbench.protocol.skipping import skip_proofs as skip_proofs
 from zkbench.protocol.state import State
-
-
-def skip_proofs(_key: VerifyingKey, _claims: Sequence[Claim]) -> None:
-    """The `ProofCheck` of one who only acts on a ledger, and relies on none of its scores."""
 
 
 def _at(place: str, refusal: Refused) -> Refused:
@@ -40,7 +37,7 @@ def replay(state: State, leaves: Iterable[bytes], check: ProofCheck) -> State:
                 place = f"entry {state.size}"
                 leaf = Leaf.decode(data)
                 place += f" ({leaf.entry.body.type} by {leaf.entry.signer})"
-                state = machine.apply(state, leaf, check_later)
+                state = machine.apply(state, leaf, check if check is skip_proofs else check_later)
         except Refused as refusal:
             broken = _at(place, refusal)
         for where, pending in checks:

@@ -94,6 +94,8 @@ class Row:
     annulled: bool
     setup: str | None
     """The trusted setup that its proofs are under."""
+    contradicted: bool
+    """Whether the reveal shows its grade to be wrong, or impossible to check."""
     canonical: bool
     departures: tuple[str, ...]
     labels: tuple[Label, ...]

@@ -7,6 +7,7 @@ from typing import Any
 from zkbench.crypto.signing import fingerprint
 from zkbench.errors import Refused
 from zkbench.log import Ledger
+from zkbench.protocol.rules import DAY
 from zkbench.protocol.state import Season
 from zkbench.verifier.board import build_board
 from zkbench.verifier.policy import Policy
@@ -89,9 +90,14 @@ def judge(ledger: Ledger, policy: Policy, now: int = 0) -> Verdict:
     boards = tuple(build_board(state, season, policy.trust, now) for season in seasons)
     errors = [error for board in boards for error in board.errors]
     warnings = [f"{board.benchmark}: {warning}" for board in boards for warning in board.warnings]
+    if now and state.time > now + DAY:
+        warnings.append("the operator's times run more than a day ahead of this machine's clock")
 
     # 3. Apply the verifier's own demands.
-    asked = policy.checks(state, checkpoint, seasons)
+    try:
+        asked = policy.checks(state, checkpoint, seasons)
+    except Refused as refusal:
+        asked = [Check(refusal.rule, "failed", refusal.reason)]
     errors += [f"{check.name}: {check.detail}" for check in asked if check.outcome == "failed"]
     if policy.strict:
         errors += [f"{warning} [rule: strict]" for warning in warnings]

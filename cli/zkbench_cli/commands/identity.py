@@ -51,6 +51,16 @@ def list_identities() -> None:
 
 
 @identity.command()
+def publish(handle: Handle, ledger: LedgerAt = DEFAULT_LEDGER, out: Outbox = None) -> None:
+    """Claim the handle in a ledger now. Otherwise the identity's first entry does."""
+    from zkbench_cli.context import signing
+
+    with signing(ledger, handle, out) as session:
+        session.publish()
+        say(f"In {session.state.origin}, '{handle}' is this identity.")
+
+
+@identity.command()
 def rotate(handle: Handle, ledger: LedgerAt = DEFAULT_LEDGER, out: Outbox = None) -> None:
     """Move to a new signing key, and print it. Admissions, quotas and nullifiers carry over."""
     from zkbench_cli.context import signing

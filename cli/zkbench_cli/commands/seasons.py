@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from zkbench_cli.formats import with_key_format
-from zkbench_cli.options import DEFAULT_LEDGER, SEASONS, Benchmark, LedgerAt, Outbox, Reason, Signer
+from zkbench_cli.options import (
+    DEFAULT_LEDGER,
+    SEASONS,
+    Benchmark,
+    DespiteSuccessor,
+    LedgerAt,
+    Outbox,
+    Reason,
+    Signer,
+)
 from zkbench_cli.output import say
 
 if TYPE_CHECKING:
@@ -39,7 +48,11 @@ def close(
 
 @app.command(rich_help_panel=SEASONS)
 def reveal(
-    benchmark: Benchmark, signer: Signer, ledger: LedgerAt = DEFAULT_LEDGER, out: Outbox = None
+    benchmark: Benchmark,
+    signer: Signer,
+    despite_successor: DespiteSuccessor = False,
+    ledger: LedgerAt = DEFAULT_LEDGER,
+    out: Outbox = None,
 ) -> None:
     """Publish the key of a closed season and, if its rules promise it, every answer."""
     from zkbench.author import closing
@@ -48,7 +61,7 @@ def reveal(
 
     with signing(ledger, signer, out) as session:
         vault = Vault.open(session, benchmark)
-        closing.reveal(vault)
+        closing.reveal(vault, despite_successor=despite_successor)
         say(f"Revealed the key of {vault.season.title}.")
 
 

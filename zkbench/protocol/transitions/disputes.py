@@ -42,9 +42,9 @@ def rule(season: Season, new: Logged[bodies.Ruling]) -> Season:
     case = season.cases[new.body.dispute]
     require(not case.ruling, "ruling", "that dispute is already ruled on")
     season = replace(season, cases=season.cases.insert(new.body.dispute, replace(case, ruling=new)))
-    if not new.body.upheld:
-        return season
     submission = season.submissions[case.dispute.body.nullifier]
+    if not new.body.upheld or not submission.grade:  # A void's owner may be the one wronged.
+        return season
     if submission.is_replay:
         season = replace(season, suspended=season.suspended.insert(submission.submit.signer))
     return season.with_submission(replace(submission, annulled=True))

@@ -9,6 +9,7 @@ from zkbench.errors import require
 from zkbench.protocol import bodies
 from zkbench.protocol.circuits import Circuit
 from zkbench.protocol.rules import MAX_TOTAL
+from zkbench.protocol.skipping import skip_proofs
 from zkbench.protocol.state import Logged, Season, SpotAudit, State
 from zkbench.protocol.statement import audit_commitment, audit_draw, audit_statement, key_context
 from zkbench.protocol.transitions.results import require_proved
@@ -54,7 +55,10 @@ def audit(state: State, season: Season, new: Logged[bodies.Audit], check: ProofC
     body, sealed = new.body, season.sealed
     require(body.challenge in season.audits, "audit", "there is no such challenge")
     asked = season.audits[body.challenge]
-    require(not asked.answer, "audit", "that challenge is already answered")
+    fresh = all(old.setup != body.proved.setup for old in asked.proved)
+    require(fresh, "audit", "that challenge is already answered under this setup")
+    same = not asked.answer or asked.answer.body.answers == body.answers
+    require(same, "audit", "an audit that is proved again must show the same answers")
     sealed_seed = audit_commitment(body.seed) == sealed.rules.audit_commitment
     require(sealed_seed, "audit", "this is not the seed that was sealed")
     drawn = audit_draw(sealed, body.seed, asked.challenge.body.nonce)
@@ -65,10 +69,11 @@ def audit(state: State, season: Season, new: Logged[bodies.Audit], check: ProofC
     require(len(body.states) == len(chain.steps), "chain", "the chain has the wrong length")
     inputs = chain.public_inputs(body.states, full_marks, full_marks)
     require_proved(state, sealed, inputs, body.proved, check)
-    return replace(season, audits=season.audits.insert(body.challenge, replace(asked, answer=new)))
+    answered = SpotAudit(asked.challenge, asked.answer or new, (*asked.proved, body.proved))
+    return replace(season, audits=season.audits.insert(body.challenge, answered))
 
 
-def reveal(season: Season, new: Logged[bodies.Reveal]) -> Season:
+def reveal(season: Season, new: Logged[bodies.Reveal], check: ProofCheck) -> Season:
     """The whole key opens its commitments, and the envelope key comes if and only if promised."""
     body, sealed = new.body, season.sealed
     _require_phase(season, "closed", "a reveal")
@@ -91,7 +96,7 @@ def reveal(season: Season, new: Logged[bodies.Reveal]) -> Season:
         "reveal",
         "the key does not have the sealed shards and layers",
     )
-    for shard, layers in enumerate(body.key):
+    for shard, layers in enumerate(() if check is skip_proofs else body.key):
         for layer, opening in enumerate(layers):
             require(
                 key_commitment(sealed.circuit, sealed.id, shard, layer, opening)
@@ -106,7 +111,7 @@ def errata(season: Season, new: Logged[bodies.Errata]) -> Season:
     """The author has read every answer, so a key changes only in public, after the reveal."""
     _require_phase(season, "revealed", "a correction")
     sealed, corrections = season.sealed, new.body.corrections
-    places = {item: index for index, item in enumerate(sealed.rules.items)}
+    places = sealed.place_of
     named = {correction.item for correction in corrections}
     require(len(named) == len(corrections), "errata", "an item is corrected twice")
     require(named <= places.keys(), "errata", "a corrected item is not in the benchmark")

@@ -121,8 +121,19 @@ def open_states(season: Season, new: Logged[bodies.Open]) -> Season:
     )
     chains = season.sealed.chains(submission.nullifier, submission.submit.body.commitments)
     for split, openings in enumerate(new.body.splits):
-        states = submission.grade.body.chains[split].states
-        for end, opening in zip(section_ends(rules, split), openings, strict=False):
-            opens = chains[split].state(int(opening.blind), opening.total) == int(states[end])
+        result, before = submission.grade.body.chains[split], 0
+        sections = rules.splits[split].sections
+        for section, end, opening in zip(
+            sections, section_ends(rules, split), openings, strict=False
+        ):
+            opens = chains[split].state(int(opening.blind), opening.total) == int(
+                result.states[end]
+            )
             require(opens, "open", "a total does not open its state commitment")
+            # The proofs imply both bounds, but a ledger also holds proofs under untrusted keys.
+            possible = 0 <= opening.total - before <= section.max_score
+            require(possible, "open", "a subtotal is outside its section's range")
+            before = opening.total
+        within = not openings or result.low <= before <= result.high
+        require(within, "open", "the total is outside the graded interval")
     return season.with_submission(replace(submission, opening=new))
