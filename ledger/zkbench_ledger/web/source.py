@@ -1,0 +1,49 @@
+"""What the pages are made from."""
+
+from typing import Protocol
+
+from zkbench.crypto.groth16 import check_native
+from zkbench.crypto.merkle import Tree, leaf_hash
+from zkbench.log import Ledger
+from zkbench.protocol.entries import Leaf
+from zkbench.protocol.state import State
+from zkbench.verifier.replay import replay, require_checkpoint
+
+
+class Source(Protocol):
+    """A ledger whose entries and proofs have been checked. It may grow between two calls."""
+
+    def state(self) -> State:
+        """What its entries add up to."""
+
+    def checkpoint(self) -> str:
+        """The latest signed checkpoint."""
+
+    def page(self, start: int, limit: int) -> list[bytes]:
+        """From one to `limit` canonical leaves, from index `start` on."""
+
+    def inclusion(self, index: int, size: int) -> list[bytes]:
+        """The audit path of a leaf in the tree of that size."""
+
+
+class CheckedCopy:
+    """Any ledger as a `Source`: read once, checked in full and held in memory."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        leaves, self._note = ledger.read()
+        self._state = replay(State(), leaves, check_native)
+        require_checkpoint(self._state, self._note)
+        self.leaves = [Leaf.decode(data).encode() for data in leaves]
+        self._tree = Tree(map(leaf_hash, self.leaves))
+
+    def state(self) -> State:
+        return self._state
+
+    def checkpoint(self) -> str:
+        return self._note
+
+    def page(self, start: int, limit: int) -> list[bytes]:
+        return self.leaves[start : start + limit]
+
+    def inclusion(self, index: int, size: int) -> list[bytes]:
+        return self._tree.inclusion(index, size)
