@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Literal
 
 from zkbench.crypto.checkpoint import Checkpoint
 from zkbench.crypto.groth16 import ProofCheck, check_native
 from zkbench.crypto.signing import fingerprint
-from zkbench.errors import need_extra
+from zkbench.errors import InputError, need_extra
 from zkbench.protocol.state import Season, State
 from zkbench.verifier.rows import Check
 from zkbench.verifier.trust import Trust
@@ -29,6 +31,17 @@ class Policy:
     """The operator's public key or fingerprint, learnt apart from the ledger."""
     witnesses: Sequence[str] = ()
     """The verifier keys of witnesses that must each have cosigned the checkpoint."""
+    sealed_before: datetime | None = None
+    """Each benchmark judged must have a timestamp from before this. With no zone, it is UTC."""
+    tsa_roots: Sequence[Path] = ()
+    """PEM files of the roots under which a timestamp counts."""
+
+    def __post_init__(self) -> None:
+        if bool(self.sealed_before) != bool(self.tsa_roots):
+            raise InputError(
+                "--sealed-before DATE and --tsa-root FILE go together: a timestamp counts only "
+                "under a root certificate that you choose"
+            )
 
     def proof_check(self) -> ProofCheck:
         """The back end's function."""
@@ -43,7 +56,7 @@ class Policy:
         self, state: State, checkpoint: Checkpoint, seasons: Sequence[Season]
     ) -> list[Check]:
         """The outcome of each optional check."""
-        return [self._operator(state), self._witnesses(checkpoint)]
+        return [self._operator(state), self._witnesses(checkpoint), self._freshness(state, seasons)]
 
     def _operator(self, state: State) -> Check:
         if self.operator is None:
@@ -62,3 +75,13 @@ class Policy:
         if absent:
             return Check("witnesses", "failed", f"no valid cosignature by {', '.join(absent)}")
         return Check("witnesses", "passed", f"cosigned by {', '.join(one.name for one in named)}")
+
+    def _freshness(self, state: State, seasons: Sequence[Season]) -> Check:
+        if self.sealed_before is None:
+            return Check("sealed before", "skipped", "no date was named")
+        need_extra("rfc3161_client", "timestamps", "Checking a timestamp")
+        from zkbench.verifier.freshness import read_roots, sealed_before
+
+        date = self.sealed_before.replace(tzinfo=self.sealed_before.tzinfo or UTC)
+        outcome = sealed_before(state, seasons, date, read_roots(self.tsa_roots))
+        return Check.of("sealed before", *outcome)

@@ -1,13 +1,62 @@
-"""`zkbench verify`."""
+"""`zkbench verify`, and the options that `zkbench bundle verify` shares with it."""
 
-from typing import Annotated, Literal
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import typer
 
+from zkbench.errors import InputError
 from zkbench_cli.options import DEFAULT_LEDGER, VERIFIERS, AsJson, LedgerAt
 from zkbench_cli.output import say_json, tell
 
+if TYPE_CHECKING:
+    from zkbench.verifier.verdict import Verdict
+
 app = typer.Typer()
+
+
+def _date(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise typer.BadParameter("write it as 2027-03-01 or 2027-03-01T09:00+01:00") from None
+
+
+Strict = Annotated[bool, typer.Option("--strict", help="Treat warnings as failures.")]
+Backend = Annotated[Literal["native", "py-ecc"], typer.Option(help="What checks the proofs.")]
+OperatorKey = Annotated[
+    str | None, typer.Option(metavar="KEY", help="Require this operator's key or fingerprint.")
+]
+Witnesses = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY", help="Require this witness's cosignature. Repeat it for more."),
+]
+SealedBefore = Annotated[
+    datetime | None,
+    typer.Option(
+        metavar="DATE",
+        parser=_date,
+        help="Require a timestamp on the seal from before this ISO date. Default zone: UTC.",
+    ),
+]
+TsaRoots = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="A timestamp authority's root, in PEM. Repeat it for more."),
+]
+
+
+def conclude(verdict: "Verdict", document: object | None) -> NoReturn:
+    """Print the JSON document or, with none, the verdict, and exit with the verdict's status."""
+    from zkbench_cli.showing import show_verdict
+
+    if document is None:
+        show_verdict(verdict)
+    else:
+        say_json(document)
+        for error in verdict.errors:
+            tell(f"Error: {error}")
+    raise typer.Exit(0 if verdict.verified else 1)
 
 
 @app.command(rich_help_panel=VERIFIERS)
@@ -16,20 +65,15 @@ def verify(
         str | None, typer.Argument(metavar="[LEDGER]", help="An export, or any other ledger.")
     ] = None,
     as_json: AsJson = False,
-    strict: Annotated[bool, typer.Option("--strict", help="Treat warnings as failures.")] = False,
-    backend: Annotated[
-        Literal["native", "py-ecc"], typer.Option(help="What checks the proofs.")
-    ] = "native",
+    strict: Strict = False,
+    backend: Backend = "native",
     benchmark: Annotated[
         str | None, typer.Option(metavar="NAME", help="Judge only this benchmark's scores.")
     ] = None,
-    operator: Annotated[
-        str | None, typer.Option(metavar="KEY", help="Require this operator's key or fingerprint.")
-    ] = None,
-    witness: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY", help="Require this witness's cosignature. Repeat it for more."),
-    ] = None,
+    operator: OperatorKey = None,
+    witness: Witnesses = None,
+    sealed_before: SealedBefore = None,
+    tsa_root: TsaRoots = None,
     ledger: LedgerAt = DEFAULT_LEDGER,
 ) -> None:
     """Check every entry and proof, trusting neither the authors nor the operator."""
@@ -39,15 +83,11 @@ def verify(
     from zkbench.verifier.policy import Policy
     from zkbench.verifier.verdict import judge
     from zkbench_cli.context import any_ledger
-    from zkbench_cli.showing import show_verdict
 
-    policy = Policy(Home().trust(), backend, strict, benchmark, operator, witness or ())
+    if source and source.lower().endswith(".tar"):
+        raise InputError("a .tar file is not a ledger. For a bundle: zkbench bundle verify FILE")
+    demands = operator, witness or (), sealed_before, tsa_root or ()
+    policy = Policy(Home().trust(), backend, strict, benchmark, *demands)
     with any_ledger(source or ledger) as opened:
         verdict = judge(opened, policy, int(time.time()))
-    if as_json:
-        say_json(verdict.to_json())
-        for error in verdict.errors:
-            tell(f"Error: {error}")
-    else:
-        show_verdict(verdict)
-    raise typer.Exit(0 if verdict.verified else 1)
+    conclude(verdict, verdict.to_json() if as_json else None)

@@ -1,0 +1,1 @@
+"""Evidence beside the proofs: timestamps, leak probes, opened transcripts and bundles."""
