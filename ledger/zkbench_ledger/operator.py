@@ -38,12 +38,18 @@ from zkbench_ledger.store import Store, leaves_between
 from zkbench_ledger.tables import LeafRow, NullifierRow
 
 Clock = Callable[[], float]
+_QUICK_SHARDS = 1000
 
 
 def _remembering() -> ProofCheck:
     """A check that verifies the same claims only once."""
     check = cache(check_native)
     return lambda key, claims: check(key, tuple(claims))
+
+
+def _is_quick(body: bodies.Body) -> bool:
+    """A submission holds no proof, and only its list of commitments can make it slow to check."""
+    return isinstance(body, bodies.Submit) and len(body.commitments) <= _QUICK_SHARDS
 
 
 def _write(connection: Connection, leaf: Leaf, entry_id: str, after: State, key: Signer) -> str:
@@ -128,9 +134,8 @@ class Operator(Store):
     def append(self, entry: Entry) -> Inclusion:
         """Add an entry for good, or raise `Refused`. A repeat gets the first receipt again."""
         entry_id = entry.id
-        # A submission holds no proof and is quick to check. This process's threads take turns
-        # with those, or each would outdate the others' first pass.
-        with self._lock if isinstance(entry.body, bodies.Submit) else nullcontext():
+        # Threads take turns with quick entries, or each would outdate the others' first pass.
+        with self._lock if _is_quick(entry.body) else nullcontext():
             return self._append(entry, entry_id)
 
     def _append(self, entry: Entry, entry_id: str) -> Inclusion:

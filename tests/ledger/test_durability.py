@@ -2,9 +2,9 @@
 
 import os
 import random
-import resource
 import shutil
 import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -119,13 +119,15 @@ def test_a_full_disk_loses_nothing_and_the_server_recovers(small_disk, tmp_path,
     assert require_kept(location, receipts).size == 3 + len(receipts)
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's prlimit")
 def test_writes_that_fail_halfway_and_then_a_kill_lose_nothing(tmp_path):
+    from resource import RLIMIT_FSIZE, prlimit
+
     location = str(tmp_path / "ledger.db")
     with Operator.create(location) as operator:
         author = join(operator)
         sealed = seal(operator, author)
     with running(location) as (server, url), Client(url, tmp_path) as client:
-        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (300_000, 300_000))
+        prlimit(server.pid, RLIMIT_FSIZE, (300_000, 300_000))
         receipts, left = fill(client, author, sealed)
     assert left.id not in require_kept(location, receipts).entries
