@@ -1,7 +1,6 @@
 """The entry point: it gathers the commands, and turns errors into messages and exit statuses."""
 
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,17 +9,25 @@ from typing import Annotated
 import typer
 
 from zkbench.errors import InputError, ZkbenchError
-from zkbench_cli import commands
+from zkbench_cli.helping import ByRole
 from zkbench_cli.output import say, tell
+
+# In the order of `--help`.
+_MODULES = """
+    demo identity doctor sealing admitting grading seasons submitting objecting transcript verifying
+    boards bundle probe interop attack ledger inspecting serving site timestamp ceremony trust
+"""
 
 app = typer.Typer(
     name="zkbench",
+    cls=ByRole,
+    rich_markup_mode=None,
     help="Sealed benchmarks: a secret answer key, and a zero-knowledge proof of every score.",
     epilog="ZKBENCH_HOME holds identities, vaults and receipts. ZKBENCH_PASSPHRASE unlocks them.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # Its tracebacks can show local variables, which hold secrets.
-    context_settings={"help_option_names": ["--help", "-h"]},
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
 )
 
 
@@ -48,8 +55,8 @@ def _options(
         context.with_resource(patch.dict(os.environ, ZKBENCH_LEDGER=ledger))
 
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(import_module(f"{commands.__name__}.{_module.name}").app)
+for _name in _MODULES.split():
+    app.add_typer(import_module(f"zkbench_cli.commands.{_name}").app)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

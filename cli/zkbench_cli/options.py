@@ -12,6 +12,7 @@ OWNERS = "Owners and attestors"
 VERIFIERS = "Verifiers"
 OPERATORS = "Operators"
 SETUPS = "Setups"
+ROLES = (START, AUTHORS, SEASONS, OWNERS, VERIFIERS, OPERATORS, SETUPS)
 
 DEFAULT_LEDGER = "ledger.db"
 

@@ -55,8 +55,8 @@ def test_an_author_who_never_touches_the_ledger(cli, quiz):
     assert cli("list --json").json() == {"benchmarks": []}
     assert cli("ledger append out").out == cli("ledger append out").out
 
+    cli("ledger export old.jsonl")
     cli(SUBMIT, "--yes")
-    Path("export.jsonl").rename("old.jsonl")
     cli("ledger export export.jsonl")
     cli(f"grade quiz {offline} --out out")
     assert "Nothing is pending" in cli(f"grade quiz {offline} --out out").out

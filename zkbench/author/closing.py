@@ -56,7 +56,7 @@ def _challenges(vault: Vault, setup: str, only: Collection[int]) -> list[int]:
         listed = ", ".join(f"{at} by {audits[at].challenge.signer}" for at in new[:20])
         raise InputError(
             f"{len(new)} challenges are open ({listed}), and each answer shows "
-            f"{vault.secrets.seal.rules.audit_items} items of the key. Choose with --challenge ENTRY"
+            f"{vault.secrets.seal.rules.audit_items} items of the key. Choose with --challenge"
         )
     return sorted(set(only)) or owed
 

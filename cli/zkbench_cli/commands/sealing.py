@@ -8,6 +8,7 @@ import typer
 
 from zkbench.errors import InputError
 from zkbench_cli.formats import with_key_format
+from zkbench_cli.helping import ByTopic
 from zkbench_cli.options import AUTHORS, DEFAULT_LEDGER, Benchmark, LedgerAt, Outbox, Signer
 from zkbench_cli.output import say, say_facts, warn
 
@@ -40,7 +41,7 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
     return {name: v for name, v in values.items() if v is not None and v is not False and v != ()}
 
 
-@app.command(rich_help_panel=AUTHORS)
+@app.command(rich_help_panel=AUTHORS, cls=ByTopic)
 @with_key_format
 def seal(
     key: Annotated[Path, typer.Argument(metavar="KEY", help="The key file, or a TOML definition.")],

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from zkbench_cli.formats import with_key_format
+from zkbench_cli.helping import ByTopic
 from zkbench_cli.options import (
     DEFAULT_LEDGER,
     SEASONS,
@@ -65,7 +66,7 @@ def reveal(
         say(f"Revealed the key of {vault.season.title}.")
 
 
-@app.command(rich_help_panel=SEASONS)
+@app.command(rich_help_panel=SEASONS, cls=ByTopic)
 @with_key_format
 def errata(
     benchmark: Benchmark,

@@ -7,6 +7,7 @@ import typer
 
 from zkbench.errors import InputError
 from zkbench_cli.formats import with_answer_format
+from zkbench_cli.helping import ByTopic
 from zkbench_cli.options import DEFAULT_LEDGER, OWNERS, Benchmark, LedgerAt, Outbox, Signer
 from zkbench_cli.output import say, say_facts, warn
 
@@ -49,7 +50,7 @@ def _confirm() -> None:
         raise InputError("nothing was submitted. To submit with no question, pass --yes")
 
 
-@app.command(rich_help_panel=OWNERS)
+@app.command(rich_help_panel=OWNERS, cls=ByTopic)
 @with_answer_format
 def submit(
     benchmark: Benchmark,
