@@ -36,6 +36,7 @@ def _secret_path(witness: bytes) -> Iterator[str]:
     """A short-lived path that only this user can read. On Linux it is never on a disk."""
     if sys.platform == "linux":
         with os.fdopen(os.memfd_create("witness"), "wb") as memory:
+            os.fchmod(memory.fileno(), 0o600)
             memory.write(witness)
             memory.flush()
             yield f"/proc/{os.getpid()}/fd/{memory.fileno()}"
@@ -84,24 +85,26 @@ class Rapidsnark:
                 "there is no 'rapidsnark' on PATH. Build the 'prover' program of "
                 "github.com/iden3/rapidsnark, and put it on PATH under that name"
             )
-        self._command = [program, str(zkey.resolve())]
-        self._folder = tempfile.TemporaryDirectory()
+        self._command = [str(Path(program).absolute()), str(zkey.resolve())]
 
     def prove(self, witness: bytes) -> Proof:
-        with (
-            _secret_path(witness) as path,
-            tempfile.TemporaryDirectory(dir=self._folder.name) as out,
-        ):
+        with _secret_path(witness) as path, tempfile.TemporaryDirectory() as out:
             command = [*self._command, path, "proof.json", "public.json"]
             done = subprocess.run(command, cwd=out, capture_output=True, check=False)
             if done.returncode:
-                raise ToolError(f"rapidsnark failed with status {done.returncode}")
-            # It writes its whole buffer, which is padded with NUL.
-            text = (Path(out) / "proof.json").read_text().rstrip("\0")
-            return Proof.from_snarkjs(json.loads(text))
+                said = done.stderr.decode(errors="replace").strip()[-500:]
+                raise ToolError(f"rapidsnark failed with status {done.returncode}: {said}")
+            try:
+                # Older releases write their whole buffer, which is padded with NUL.
+                text = (Path(out) / "proof.json").read_text().rstrip("\0")
+                return Proof.from_snarkjs(json.loads(text))
+            except (OSError, ValueError, LookupError):
+                raise ToolError(
+                    f"{self._command[0]} wrote no proof. It must be rapidsnark's 'prover' program"
+                ) from None
 
     def close(self) -> None:
-        self._folder.cleanup()
+        """It holds nothing: each proof is one process, which maps the key's file."""
 
 
 def open_backend(name: BackendName, zkey: Path) -> Backend:

@@ -4,7 +4,8 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Protocol, Self
+from threading import Lock
+from typing import Any, Protocol, Self
 
 from zkbench.crypto.groth16 import Proof
 from zkbench.data import key_file
@@ -24,6 +25,10 @@ class Prover(Protocol):
         """One proof for each step, in order."""
 
 
+def _failed(future: Future[Any]) -> bool:
+    return future.done() and (future.cancelled() or future.exception() is not None)
+
+
 class LocalProver:
     """A `Prover` on this machine's cores. Keys load at the first proof and stay loaded."""
 
@@ -34,14 +39,19 @@ class LocalProver:
         self._name = backend
         self._jobs = jobs or os.cpu_count() or 1
         self._pool = ThreadPoolExecutor(self._jobs)
-        self._loading: tuple[Future[WitnessCalculator], Future[Backend]] | None = None
+        self._lock = Lock()
+        self._calculator: Future[WitnessCalculator] | None = None
+        self._backend: Future[Backend] | None = None
 
     def _load(self) -> tuple[Future[WitnessCalculator], Future[Backend]]:
-        self._loading = self._loading or (
-            self._pool.submit(lambda: WitnessCalculator(key_file(f"{self.setup.circuit}.wasm"))),
-            self._pool.submit(open_backend, self._name, self.setup.zkey),
-        )
-        return self._loading
+        """Both load side by side, once. One that failed is tried again: a worker lives long."""
+        with self._lock:
+            if self._calculator is None or _failed(self._calculator):
+                wasm = f"{self.setup.circuit}.wasm"
+                self._calculator = self._pool.submit(lambda: WitnessCalculator(key_file(wasm)))
+            if self._backend is None or _failed(self._backend):
+                self._backend = self._pool.submit(open_backend, self._name, self.setup.zkey)
+            return self._calculator, self._backend
 
     def prove(self, steps: Iterable[Signals]) -> Iterator[Proof]:
         """One proof for each step, in order. Steps are drawn only a little ahead of the work."""
@@ -52,18 +62,23 @@ class LocalProver:
             return backend.result().prove(witness)
 
         running: deque[Future[Proof]] = deque()
-        for signals in steps:
-            running.append(self._pool.submit(prove_one, signals))
-            if len(running) > 2 * self._jobs:
+        try:
+            for signals in steps:
+                running.append(self._pool.submit(prove_one, signals))
+                if len(running) > 2 * self._jobs:
+                    yield running.popleft().result()
+            while running:
                 yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        finally:
+            for unwanted in running:
+                unwanted.cancel()
 
     def close(self) -> None:
         """Drop the waiting steps, and stop the back end."""
         self._pool.shutdown(cancel_futures=True)
-        if self._loading and not self._loading[1].cancelled() and not self._loading[1].exception():
-            self._loading[1].result().close()
+        backend, self._backend = self._backend, None
+        if backend and not _failed(backend):
+            backend.result().close()
 
     def __enter__(self) -> Self:
         return self

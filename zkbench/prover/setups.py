@@ -1,6 +1,8 @@
 """The keys that a prover works under: the shipped ones, or a ceremony's."""
 
 import json
+import os
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,12 +23,26 @@ class ProvingSetup:
     key: VerifyingKey
 
 
+def _shape(zkey: Path) -> bytes:
+    """A well-formed key's two fields, and its numbers of wires, public inputs and rows."""
+    with zkey.open("rb") as stream:
+        stream.seek(12)
+        while True:
+            section, size = struct.unpack("<IQ", stream.read(12))
+            if section == 2:
+                return stream.read(2 * 36 + 3 * 4)
+            stream.seek(size, os.SEEK_CUR)
+
+
 def load_setup(circuit: CircuitName, zkey: Path | None = None) -> ProvingSetup:
     """The setup in that `.zkey` file, or the shipped one."""
+    shipped = key_file(f"{circuit}.zkey")
     if zkey is None:
-        return ProvingSetup(circuit, key_file(f"{circuit}.zkey"), shipped_key(circuit))
+        return ProvingSetup(circuit, shipped, shipped_key(circuit))
     try:
         exported = groth16py.import_zkey(str(zkey))[1].to_json()
     except (groth16py.EncodingError, groth16py.SetupError, OSError):
         raise InputError(f"{zkey} is not a readable Groth16 proving key") from None
+    if _shape(zkey) != _shape(shipped):  # Given a witness that is too short, arkworks panics.
+        raise InputError(f"{zkey} is a key for another circuit. This benchmark needs {circuit}")
     return ProvingSetup(circuit, zkey, VerifyingKey.from_snarkjs(json.loads(exported)))

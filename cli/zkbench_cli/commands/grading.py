@@ -1,12 +1,13 @@
 """The commands that make proofs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from zkbench.errors import need_extra
 from zkbench_cli.options import (
     AUTHORS,
     DEFAULT_LEDGER,
@@ -20,14 +21,35 @@ from zkbench_cli.options import (
     SetupFile,
     Signer,
 )
-from zkbench_cli.output import progress_bar, say
+from zkbench_cli.output import progress_bar, say, tell, warn
 
 if TYPE_CHECKING:
     from zkbench.author.vault import Vault
     from zkbench.protocol.state import Submission
+    from zkbench.prover.backends import BackendName
     from zkbench.prover.provers import Prover
+    from zkbench.prover.setups import ProvingSetup
 
 app = typer.Typer()
+
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Prove on this Dask cluster, which will see the key."),
+]
+
+
+def _prover(
+    keys: "ProvingSetup", backend: "BackendName", jobs: int | None, scheduler: str | None
+) -> AbstractContextManager["Prover"]:
+    if scheduler is None:
+        from zkbench.prover.provers import LocalProver
+
+        return LocalProver(keys, backend, jobs)
+    need_extra("distributed", "cluster", "--scheduler")
+    from zkbench.prover.cluster import ClusterProver, exposures
+
+    warn(exposures(scheduler))
+    return ClusterProver(keys, scheduler, backend, jobs)
 
 
 @contextmanager
@@ -39,16 +61,16 @@ def _proving(
     backend: ProverName,
     jobs: int | None,
     setup: Path | None,
+    scheduler: str | None,
 ) -> Iterator[tuple["Vault", "Prover"]]:
     from zkbench.author.vault import Vault
-    from zkbench.prover.provers import LocalProver
     from zkbench.prover.setups import load_setup
     from zkbench_cli.context import signing
 
     with signing(ledger, signer, out) as session:
         vault = Vault.open(session, benchmark)
         keys = load_setup(vault.secrets.seal.rules.circuit, setup)
-        with LocalProver(keys, backend, jobs) as prover:
+        with _prover(keys, backend, jobs, scheduler) as prover:
             yield vault, prover
 
 
@@ -64,12 +86,26 @@ def _result(vault: "Vault", submission: "Submission") -> str:
     return f"{name}: proved {', '.join(shown)}"
 
 
+def _watch(vault: "Vault", prover: "Prover") -> None:
+    from zkbench.author.watching import watch
+    from zkbench_ledger.service import Unavailable
+
+    try:
+        watch(vault, prover, lambda one: say(_result(vault, one)), tell, retry_on=(Unavailable,))
+    except KeyboardInterrupt:
+        tell("Stopped. The next run takes up whatever is still pending.")
+
+
 @app.command(rich_help_panel=AUTHORS)
 def grade(
     benchmark: Benchmark,
     signer: Signer,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Grade submissions as they arrive, until the close.")
+    ] = False,
     prover: ProverName = "native",
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     setup: SetupFile = None,
     ledger: LedgerAt = DEFAULT_LEDGER,
     out: Outbox = None,
@@ -77,7 +113,12 @@ def grade(
     """Prove the score of each pending submission. If it is interrupted, run it again."""
     from zkbench.author import grading
 
-    with _proving(benchmark, signer, ledger, out, prover, jobs, setup) as (vault, engine):
+    with _proving(benchmark, signer, ledger, out, prover, jobs, setup, scheduler) as (
+        vault,
+        engine,
+    ):
+        if watch:
+            return _watch(vault, engine)
         with progress_bar("Proving") as progress:
             resolved = grading.grade(vault, engine, progress)
         for submission in resolved:
@@ -93,13 +134,17 @@ def reprove(
     setup: SetupFile = None,
     prover: ProverName = "native",
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     ledger: LedgerAt = DEFAULT_LEDGER,
     out: Outbox = None,
 ) -> None:
     """Prove earlier results again, under another setup."""
     from zkbench.author import grading
 
-    with _proving(benchmark, signer, ledger, out, prover, jobs, setup) as (vault, engine):
+    with _proving(benchmark, signer, ledger, out, prover, jobs, setup, scheduler) as (
+        vault,
+        engine,
+    ):
         with progress_bar("Proving") as progress:
             proved = grading.reprove(vault, engine, progress)
         say(f"Proved {len(proved)} results again, under setup {engine.setup.key.id[:16]}.")
@@ -114,6 +159,7 @@ def audit(
     ] = None,
     prover: ProverName = "native",
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     setup: SetupFile = None,
     ledger: LedgerAt = DEFAULT_LEDGER,
     out: Outbox = None,
@@ -121,7 +167,10 @@ def audit(
     """Answer spot audits. This publishes the answers of the items drawn."""
     from zkbench.author import closing
 
-    with _proving(benchmark, signer, ledger, out, prover, jobs, setup) as (vault, engine):
+    with _proving(benchmark, signer, ledger, out, prover, jobs, setup, scheduler) as (
+        vault,
+        engine,
+    ):
         with progress_bar("Proving") as progress:
             answered = closing.answer_audits(vault, engine, progress, only=challenge)
         for index in answered:
