@@ -12,7 +12,7 @@ async function fetched(path) {
   return response.text();
 }
 
-/** Everything that the check needs, and a function that reads the page as it then stands. */
+/** All that the check needs. `shown` reads the page when it is called, at the check's end. */
 async function gather() {
   const evidence = JSON.parse(document.getElementById("evidence").textContent);
   const leaves = [];
@@ -29,7 +29,9 @@ async function gather() {
 }
 
 function list(text, result) {
-  steps.append(Object.assign(document.createElement("li"), { textContent: text, className: result }));
+  steps.append(
+    Object.assign(document.createElement("li"), { textContent: text, className: result }),
+  );
 }
 
 function conclude(text, result) {

@@ -27,7 +27,10 @@ export function verifier(key) {
   const expected = bn254.pairing(g1(key.alpha), g2(key.beta));
   return (inputs, proof) => {
     need(inputs.length === ic.length, "The verification key has the wrong number of inputs.");
-    const statement = inputs.reduce((sum, input, at) => sum.add(ic[at].multiplyUnsafe(input)), base);
+    const statement = inputs.reduce(
+      (sum, input, at) => sum.add(ic[at].multiplyUnsafe(input)),
+      base,
+    );
     const product = bn254.pairingBatch([
       { g1: g1(proof.a), g2: g2(proof.b) },
       { g1: statement.negate(), g2: gamma },

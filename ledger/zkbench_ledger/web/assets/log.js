@@ -7,7 +7,8 @@ import canonicalize from "canonicalize";
 import { digest, frame, isSigned, need } from "./primitives.js";
 
 const FORMAT = 1;
-const NOTE = /^(([!-*,-~]{1,200})\n(0|[1-9][0-9]{0,14})\n([A-Za-z0-9+/]{43}=)\n)\n((?:— \S+ \S+\n)+)$/;
+const NOTE =
+  /^(([!-*,-~]{1,200})\n(0|[1-9][0-9]{0,14})\n([A-Za-z0-9+/]{43}=)\n)\n((?:— \S+ \S+\n)+)$/;
 
 const fromBase64 = (text) => Uint8Array.from(atob(text), (one) => one.charCodeAt(0));
 const hash = (prefix, ...parts) => sha256(concatBytes(Uint8Array.of(prefix), ...parts));

@@ -31,7 +31,8 @@ export function digest(purpose, parts) {
 
 export const fieldDigest = (purpose, parts) => BigInt(`0x${digest(purpose, parts).slice(0, 62)}`);
 
-export const fingerprint = (key) => digest("fingerprint", [key]).slice(0, 32).match(/.{8}/g).join("-");
+export const fingerprint = (key) =>
+  digest("fingerprint", [key]).slice(0, 32).match(/.{8}/g).join("-");
 
 /** Only a canonical key of prime order can sign. The key is in hex. */
 export function isSigned(key, message, signature) {

@@ -28,7 +28,10 @@ function stateCommitter(circuit) {
 /** The interval that the disclosure allows for a score. */
 function allowedInterval({ mode, cuts }, score, most) {
   if (mode === "exact") return [score, score];
-  return [cuts.findLast((cut) => cut <= score) ?? 0, (cuts.find((cut) => cut > score) ?? most + 1) - 1];
+  return [
+    cuts.findLast((cut) => cut <= score) ?? 0,
+    (cuts.find((cut) => cut > score) ?? most + 1) - 1,
+  ];
 }
 
 /** A seal's body, with its benchmark id and seal hash. */
@@ -36,7 +39,8 @@ export function sealed({ rules, key_commitments: keys }) {
   const id = digest("benchmark", [canonicalize(rules)]);
   const shards = rules.splits.flatMap((split) => split.sections.flatMap((one) => one.shards));
   need(
-    keys.length === shards.length && shards.every((one, at) => one.points.length === keys[at].length),
+    keys.length === shards.length &&
+      shards.every((one, at) => one.points.length === keys[at].length),
     "The seal does not have one key commitment for each layer of each shard.",
   );
   const hash = digest("seal", [id, ...keys.flat()]);
@@ -66,8 +70,22 @@ export function chains(seal, submit, grade) {
       low === allowed[0] && points(high) === allowed[1] && high <= most,
       "The grade shows an interval that the rules do not allow.",
     );
-    const context = fieldDigest("chain-context", [seal.hash, submit.nullifier, split.name, KEY_VERSION]);
-    return { split, steps, sections, most, low, high, context, states: states.map((one) => element(one)) };
+    const context = fieldDigest("chain-context", [
+      seal.hash,
+      submit.nullifier,
+      split.name,
+      KEY_VERSION,
+    ]);
+    return {
+      split,
+      steps,
+      sections,
+      most,
+      low,
+      high,
+      context,
+      states: states.map((one) => element(one)),
+    };
   });
 }
 
@@ -93,7 +111,10 @@ export function publicInputs(seal, submit, { steps, most, low, high, context, st
 /** The running total at each section's end, each checked against its state commitment. */
 export function openedTotals(seal, { split, sections, context, states }, openings) {
   const opens = split.disclosure.mode === "withheld" || sections.length > 1;
-  need(openings?.length === (opens ? sections.length : 0), "The opening does not fit the sections.");
+  need(
+    openings?.length === (opens ? sections.length : 0),
+    "The opening does not fit the sections.",
+  );
   return openings.map(({ blind, total }, at) => {
     const state = seal.commitState(context, element(blind), points(total));
     need(state === states[sections[at].end], "An opened total does not match its commitment.");

@@ -56,7 +56,10 @@ function* scoreTexts({ split, sections, most, low, high }, totals, at) {
   yield [`score ${at}`, withheld ? "withheld" : `${totals.at(-1) ?? interval}/${most}`];
   for (const [place, total] of sections.length > 1 ? totals.entries() : []) {
     yield [`section ${at}.${place}`, sections[place].name];
-    yield [`subtotal ${at}.${place}`, `${total - (totals[place - 1] ?? 0)}/${sections[place].most}`];
+    yield [
+      `subtotal ${at}.${place}`,
+      `${total - (totals[place - 1] ?? 0)}/${sections[place].most}`,
+    ];
   }
 }
 
@@ -64,7 +67,10 @@ function requireShown(shown, expected) {
   const unseen = new Set(expected.keys());
   for (const [name, text] of shown) {
     const due = expected.get(name);
-    need(text === due, `The page shows "${text}" where the entries give ${due ? `"${due}"` : "nothing"}.`);
+    need(
+      text === due,
+      `The page shows "${text}" where the entries give ${due ? `"${due}"` : "nothing"}.`,
+    );
     unseen.delete(name);
   }
   need(!unseen.size, `The page leaves out: ${[...unseen].join(", ")}.`);
@@ -81,7 +87,9 @@ export function* verifyRow({ checkpoint, key, leaves: given, trusted, shown }) {
   need(genesis?.index === 0 && genesis.body.type === "genesis", "The first entry is no genesis.");
   const head = signedHead(checkpoint, genesis);
   for (const leaf of leaves) requireIncluded(leaf, head);
-  yield { passed: `The operator's signed checkpoint includes all ${leaves.length} entries.` };
+  yield {
+    passed: `The operator's signed checkpoint includes the ${leaves.length} entries of this row.`,
+  };
 
   // 2. The author sealed and graded, and the owner submitted to that very seal.
   const accounts = signers(leaves);
@@ -117,6 +125,8 @@ export function* verifyRow({ checkpoint, key, leaves: given, trusted, shown }) {
   const expected = new Map([
     ["benchmark", `${seal.signer}/${rules.name}@${rules.version}`],
     ["model", submit.body.model],
+    ["owner's handle", submit.signer],
+    ["author's handle", seal.signer],
     ["owner", fingerprint(accounts.get(submit.signer).key)],
     ["author", fingerprint(accounts.get(seal.signer).key)],
     ["origin", genesis.entry.origin],

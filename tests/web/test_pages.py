@@ -1,0 +1,197 @@
+"""What the pages say, in the static site and from the server."""
+
+import re
+from html.parser import HTMLParser
+from urllib.parse import urljoin
+
+import pytest
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
+
+from simulator import World
+from web.story import EXACT, QUIZ, Unchecked, forged, site_of
+from zkbench.crypto.signing import fingerprint
+from zkbench.errors import InputError, Refused
+from zkbench.exports import Export
+from zkbench.verifier.board import build_board
+from zkbench.verifier.trust import Trust
+from zkbench_ledger.web import libraries, site, write_site
+from zkbench_ledger.web.abridged import MAX_CHARACTERS, abridge
+from zkbench_ledger.web.routes import web_router
+
+
+class Page(HTMLParser):
+    def __init__(self, content):
+        super().__init__()
+        self.attributes, self.text = [], ""
+        self.feed(content.decode())
+
+    def handle_starttag(self, _, attributes):
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data
+
+    @property
+    def links(self):
+        return [value for name, value in self.attributes if name in ("href", "src")]
+
+
+def read(folder, path):
+    return Page((folder / path).read_bytes())
+
+
+@pytest.fixture
+def no_libraries(monkeypatch, tmp_path):
+    monkeypatch.setattr(libraries, "packages_path", lambda: tmp_path / "none")
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr("zkbench.prover.snarkjs.packages_path", lambda: tmp_path / "none")
+
+
+@pytest.fixture(scope="module")
+def client(story):
+    app, trust = FastAPI(), Trust()
+    app.include_router(
+        web_router(Unchecked(story.ledger), trust, lambda *of: build_board(*of, trust))
+    )
+    return TestClient(app)
+
+
+def test_every_link_leads_to_a_file_and_users_text_stays_text(built):
+    seen, waiting = set(), ["index.html"]
+    while waiting:
+        if (path := waiting.pop()) not in seen:
+            seen.add(path)
+            assert (built / path).is_file(), path
+            if path.endswith(".html"):
+                page = read(built, path)
+                assert not [name for name, _ in page.attributes if re.match("on|style", name)]
+                assert ("http-equiv", "Content-Security-Policy") in page.attributes
+                waiting += [urljoin(path, link).partition("#")[0] for link in page.links]
+    pages = {one.relative_to(built).as_posix() for one in built.rglob("*.html")}
+    assert all(re.search("all.html|from-0", path) for path in pages - seen)
+    assert read(built, EXACT).text.count("<img src=x onerror=alert(1)>") == 4
+    assert "\u202e" not in read(built, EXACT).text
+
+
+def test_retired_seasons_leave_the_listing_and_stay_reachable(built):
+    old = "benchmarks/author/old@1/index.html"
+    assert old not in read(built, "index.html").links
+    assert "retired.html" in read(built, "index.html").links
+    assert [link for link in read(built, "retired.html").links if "@" in link] == [old]
+    assert "Marked contaminated" in read(built, old).text
+
+
+def test_non_canonical_runs_are_off_the_default_board(built, story):
+    board, everything = read(built, f"{QUIZ}index.html"), read(built, f"{QUIZ}all.html")
+    row = f"../../../{QUIZ}rows/lab/apart.html"
+    assert row not in board.links
+    assert row in everything.links
+    for handle in ("lab", "author"):
+        assert fingerprint(story.identity(handle).public_key) in board.text
+
+
+def test_only_a_trusted_grade_is_shown_as_proved(built):
+    proved, signed = read(built, EXACT).text.split("Signed, not proved")
+    assert "11/16" in proved
+    assert "Provider" in signed
+    assert "Provider" not in proved
+    for path in (f"{QUIZ}rows/lab/waiting.html", "benchmarks/author/old@1/rows/lab/m.html"):
+        assert "No score" in read(built, path).text
+        assert ("class", "card proved") not in read(built, path).attributes
+
+
+def test_the_server_sends_the_pages_of_the_static_site(client, story):
+    def timeless(content):
+        return re.sub(rb"as of [^,]+", b"", content)
+
+    for path, content in site_of(story.ledger).every_file():
+        if "libraries" not in path:
+            response = client.get(f"/{path}")
+            assert timeless(response.content) == timeless(content), path
+            assert "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
+    assert client.get("/").headers["Content-Type"] == "text/html; charset=utf-8"
+    assert client.head(f"/{QUIZ}").status_code == 200
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "benchmarks/author/none@1/index.html",
+        f"{QUIZ}rows/lab/none.html",
+        "benchmarks/%3Cb%3E/x/index.html",
+        "entries/9999.html",
+        "entries/from-1.html",
+        f"entries/{'9' * 5000}.json",
+        "assets/%2e%2e/site.py",
+        "assets/libraries/snarkjs/main.js",
+    ],
+    ids=lambda path: path[:40],
+)
+def test_an_unknown_address_gets_a_page_that_says_so(client, path):
+    response = client.get(f"/{path}")
+    assert response.status_code == 404
+    assert "No such page" in response.text
+
+
+def test_the_ledger_browser_reaches_every_entry(story, monkeypatch):
+    monkeypatch.setattr(site, "ENTRIES_A_PAGE", 7)
+    pages, name, found = site_of(story.ledger), "index.html", set()
+    while name:
+        content = pages.file(f"entries/{name}")
+        found |= {int(link[:-5]) for link in Page(content).links if link[0].isdigit()}
+        older = re.search(rb'href="([^"]+)" rel="next"', content)
+        name = older and older[1].decode()
+    assert found == set(range(story.ledger.state.size))
+
+
+def test_a_large_entry_is_cut_for_its_page(world):
+    sealed = world.seal("1234" * 1000)
+    data = world.ledger.leaves[sealed.seal.index]
+    assert len(abridge(data).text) < MAX_CHARACTERS < len(data)
+    assert "3992 more" in abridge(data).text
+
+
+def test_without_node_the_pages_show_the_python_command(cli, story, tmp_path, no_libraries):
+    lines = story.ledger.export().replace(b',"index":', b', "index": ').replace(b"\n", b"\r\n")
+    (tmp_path / "saved.jsonl").write_bytes(lines)
+    assert "Python command" in cli("site out --ledger saved.jsonl").err
+    page = (tmp_path / "out" / EXACT).read_text()
+    assert "zkbench verify ledger.jsonl --benchmark author/quiz@1" in page
+    assert "<script" not in page
+    assert "<button" not in page
+    assert (tmp_path / "out/ledger.jsonl").read_bytes() == story.ledger.export()
+    cli("verify out/ledger.jsonl")
+
+
+def test_a_ledger_that_fails_gets_no_site(story, tmp_path):
+    chain = story.season().find("lab/m").grade.body.chains[0]
+    ledger = forged(
+        story, "quiz", "grade", chains=(chain.model_copy(update={"low": 16, "high": 16}),)
+    )
+    with pytest.raises(Refused, match="does not prove"):
+        write_site(ledger, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_site_replaces_only_an_earlier_site_of_its_ledger(world, tmp_path, no_libraries):
+    folder, other = tmp_path / "out", World(tmp_path / "other")
+    (folder / ".git").mkdir(parents=True)
+    (folder / "index.html").write_text("mine")
+    for target, fault in ((folder, "not a zkbench site"), (folder / "index.html", "is a file")):
+        with pytest.raises(InputError, match=fault):
+            write_site(world.ledger, target)
+    assert (folder / "index.html").read_text() == "mine"
+
+    (folder / "index.html").rename(folder / "CNAME")
+    write_site(world.ledger, folder)
+    world.seal()
+    write_site(world.ledger, folder)
+    assert "author/quiz@1" in read(folder, "index.html").text
+
+    other.seal()
+    for ledger in (world.ledger.copy(1), other.ledger):
+        with pytest.raises(InputError, match="another ledger"):
+            write_site(ledger, folder)
+    assert Export.load(folder / "ledger.jsonl").read() == world.ledger.read()
+    assert (folder / "CNAME").read_text() == "mine"
