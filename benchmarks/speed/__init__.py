@@ -1,0 +1,1 @@
+"""How fast zkbench seals, submits, grades and verifies, beside snarkjs and rapidsnark."""
