@@ -107,7 +107,6 @@ def run_with(folder, arguments):
         "lm_eval_version": "0.4.13",
         "pretty_env_info": "SECRET",
         "date": 1000.5,
-        "total_evaluation_time_seconds": "20",
     }
     write(folder, f"results_{STAMP}.json", json.dumps(results))
     return answers_from(folder, SAMPLES, [generated(0, "1")], sheet_for("number", "0")).run
@@ -123,6 +122,6 @@ def run_with(folder, arguments):
 def test_settings_are_copied_by_allowlist(tmp_path, arguments):
     run = run_with(tmp_path, arguments)
     assert "SECRET" not in repr(run)
-    assert (run.model, run.harness_version, run.finished) == ("small-1", "0.4.13", 1020)
+    assert (run.model, run.harness_version, run.started) == ("small-1", "0.4.13", 1000)
     assert run.decoding == {"temperature": "0", "max_tokens": "64"}
     assert run.command[:5] == ("lm_eval", "--model", run.provider, "--model_args", "model=small-1")

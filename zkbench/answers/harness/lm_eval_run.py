@@ -27,7 +27,6 @@ def lm_eval_run(results: dict[str, Any], task: dict[str, Any]) -> Run:
     config = _mapping(results.get("config"))
     arguments = _mapping(config.get("model_args"))
     started = settings.number_text(results.get("date"))
-    seconds = settings.number_text(results.get("total_evaluation_time_seconds"))
     templates = [results.get("system_instruction"), task.get("description")]
     return Run(
         model=_hub_name(arguments.get("pretrained"))
@@ -49,8 +48,8 @@ def lm_eval_run(results: dict[str, Any], task: dict[str, Any]) -> Run:
                 "num_fewshot": task.get("num_fewshot"),
             }
         ),
+        # The logged duration counts from an earlier moment than this, so it gives no end time.
         started=int(float(started)) if started else None,
-        finished=int(float(started) + float(seconds)) if started and seconds else None,
     )
 
 
