@@ -17,6 +17,7 @@ from rfc3161_client import (
 
 from zkbench.crypto.canonical import to_base64
 from zkbench.errors import InputError, require
+from zkbench.evidence.der import with_sorted_certificates
 from zkbench.evidence.reading import read_within
 from zkbench.protocol import bodies
 from zkbench.protocol.state import State
@@ -112,7 +113,7 @@ def _claim(state: State, reply: bytes) -> Stamp:
 
 def attach_timestamp(session: Session, reply: bytes, tsa_roots: Sequence[Path] = ()) -> Stamp:
     """Publish a reply for any checkpoint so far, once. With roots, it must verify under them."""
-    state = session.confirmed.state
+    state, reply = session.confirmed.state, with_sorted_certificates(reply)
     stamp = _claim(state, reply)
     if tsa_roots:
         verified_time(reply, stamped_text(state, stamp.size), read_roots(tsa_roots))

@@ -23,7 +23,7 @@ from zkbench.protocol.state import Season, State
 
 MAX_ROOTS_BYTES = 2**22
 
-UNREADABLE = (ValueError, OverflowError, x509.InvalidVersion, x509.DuplicateExtension)
+UNREADABLE = (ValueError, TypeError, KeyError, OverflowError, x509.InvalidVersion)
 """What the libraries raise for a malformed reply, whose parts are parsed when first used."""
 
 
