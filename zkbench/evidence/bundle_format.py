@@ -9,7 +9,16 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Literal, NamedTuple
 
-from zkbench.crypto.canonical import FORMAT, Count, Digest, Format, Record, Signature, canonical
+from zkbench.crypto.canonical import (
+    FORMAT,
+    Count,
+    Digest,
+    Format,
+    Many,
+    Record,
+    Signature,
+    canonical,
+)
 from zkbench.crypto.domains import Tag, digest, frame
 from zkbench.crypto.signing import PublicKey
 from zkbench.errors import require
@@ -44,8 +53,8 @@ class BundleManifest(Record):
     head: Head
     benchmark: Digest
     model: ModelName | None
-    files: tuple[BundleFile, ...]
-    excluded: tuple[Line, ...]
+    files: Many[BundleFile]
+    excluded: Many[Line]
     signer: Slug
     key: PublicKey
     signature: Signature

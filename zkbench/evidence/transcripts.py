@@ -11,7 +11,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from zkbench.crypto.canonical import FORMAT, Digest, Format, Record
+from zkbench.crypto.canonical import FORMAT, Digest, Format, Many, Record
 from zkbench.crypto.merkle import is_included
 from zkbench.errors import InputError, Refused, require
 from zkbench.evidence.reading import read_within
@@ -32,7 +32,7 @@ class OpenedItem(Record):
     item: Line
     transcript: str = Field(repr=False)
     salt: Digest = Field(repr=False)
-    path: Annotated[tuple[Digest, ...], Field(max_length=64)]
+    path: Annotated[Many[Digest], Field(max_length=64)]
 
 
 class Opening(Record):
@@ -41,7 +41,7 @@ class Opening(Record):
     format: Format = FORMAT
     benchmark: Digest
     nullifier: Digest
-    items: Annotated[tuple[OpenedItem, ...], Field(min_length=1)]
+    items: Annotated[Many[OpenedItem], Field(min_length=1)]
 
 
 def open_transcripts(session: Session, benchmark: str, model: str, items: Sequence[str]) -> Opening:
