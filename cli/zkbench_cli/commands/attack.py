@@ -44,7 +44,7 @@ def _show_table(report: "Report") -> None:
                 run.guards,
                 str(point.results),
                 _share(point),
-                f"{(point.recovered - chance) * 100:+.1f}",
+                f"{(point.recovered - chance) * 100:+z.1f}",
                 f"{point.bound:.1%}",
                 (run.rule or "") if point is run.points[-1] else "",
             )
@@ -126,7 +126,8 @@ def attack(
     else:
         say(f"A random key: {experiment.items} questions, {experiment.options} options each.")
         say(experiment.scoring)
-        say("Guards off: the limits are raised, and each query has a new model name.")
+        if guards != "on":
+            say("Guards off: the limits are raised, and each query has a new model name.")
         report = run_lab(experiment, partial(_show_run, experiment))
         _show_table(report)
     if plot:
