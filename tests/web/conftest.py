@@ -28,7 +28,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=_QUIET.split())
+        chromium = driver.chromium.launch(executable_path=program, args=_QUIET.split())
+        yield chromium
+        chromium.close()
 
 
 @pytest.fixture(scope="module")

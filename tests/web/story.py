@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from py_ecc import optimized_bn128 as curve
 
-from simulator import KEY, World, make_key, scoring
-from zkbench.author import season
+from simulator import KEY, World, make_key, prover, scoring
+from zkbench.author import closing, season
 from zkbench.author.definition import Method
 from zkbench.crypto.merkle import Tree, leaf_hash
 from zkbench.owner.objections import challenge, dispute
@@ -40,12 +40,17 @@ def tell(home):
     case = dispute(world.session("auditor"), "quiz", "lab/m", HOSTILE)
     season.rule(world.session(), "quiz", case, False, HOSTILE)
 
-    world.seal(make_key(KEY, sections=[HOSTILE] * 8 + ["b"] * 8), "parts", step=4)
+    world.seal(make_key(KEY, sections=[HOSTILE] * 8 + ["b"] * 8), "parts", step=4, audit_items=1)
     world.submit(scoring(11), name="parts")
     world.grade("parts")
     world.close("parts")
     challenge(world.session("lab"), "parts")
+    closing.answer_audits(world.vault("parts"), prover("choice-v1"))
+    challenge(world.session("auditor"), "parts")
     world.reveal("parts")
+    struck = bodies.Correction(item="q0", accepted=())
+    closing.publish_errata(world.vault("parts"), [struck], HOSTILE)
+    world.seal(name="parts", supersede=True)
 
     words = [["a", "b"], "c", "d", "e", "f", "g"]
     splits = ["public"] * 5 + ["private"]

@@ -9,10 +9,14 @@ from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 
 from ledger.kit import hosting
+from simulator import World, scoring
 from web.story import EXACT, HIDDEN, HOSTILE, OPENED, QUIZ, forged, site_of, under_another_setup
 from zkbench.data import shipped_key
 from zkbench.protocol import bodies
 from zkbench.verifier.trust import Trust, TrustedSetup
+from zkbench_ledger.operator import Operator
+from zkbench_ledger.server import create_app
+from zkbench_ledger.web.routes import web_router
 
 PASSED, FAILED = "Verified in this browser.", "Verification FAILED."
 
@@ -30,6 +34,9 @@ class Visitor:
 
     def verify(self, path):
         self.page.goto(f"{self.url}/{path}")
+        return self.press()
+
+    def press(self):
         self.page.get_by_role("button", name="Verify").press("Enter")
         outcome = self.page.wait_for_selector("#outcome.passed, #outcome.failed", timeout=120_000)
         return outcome.inner_text(), self.page.locator("#steps li").last.inner_text()
@@ -127,9 +134,9 @@ def _with_point(story, point):
 
 
 def _with_opening(story):
-    first, last = story.season("parts").find("lab/m").opening.body.splits[0]
+    first, last = story.season("parts@1").find("lab/m").opening.body.splits[0]
     return forged(
-        story, "parts", "opening", splits=((first, last.model_copy(update={"total": 16})),)
+        story, "parts@1", "opening", splits=((first, last.model_copy(update={"total": 16})),)
     )
 
 
@@ -139,12 +146,12 @@ FORGERIES = {
     "opening": (OPENED, _with_opening, "does not match its commitment"),
     "last proof": (
         OPENED,
-        lambda story: _with_proofs(story, "parts", lambda old: (old[0], old[0])),
+        lambda story: _with_proofs(story, "parts@1", lambda old: (old[0], old[0])),
         "Proof 2 of 2 does not prove",
     ),
     "dropped proof": (
         OPENED,
-        lambda story: _with_proofs(story, "parts", lambda old: old[:1]),
+        lambda story: _with_proofs(story, "parts@1", lambda old: old[:1]),
         "one proof for each step",
     ),
     "point off the curve": (EXACT, lambda story: _with_point(story, ("1", "3")), "off the curve"),
@@ -156,12 +163,12 @@ FORGERIES = {
     ),
     "seal": (
         OPENED,
-        lambda story: forged(story, "parts", "submit", seal="0" * 64),
+        lambda story: forged(story, "parts@1", "submit", seal="0" * 64),
         "another sealed",
     ),
     "another row's grade": (
         EXACT,
-        lambda story: forged(story, "quiz", "grade", nullifier=_graded(story, "parts").nullifier),
+        lambda story: forged(story, "quiz", "grade", nullifier=_graded(story, "parts@1").nullifier),
         "not the author's result for this submission",
     ),
 }
@@ -192,6 +199,26 @@ def test_only_setups_that_the_builder_trusts_count(visitor, story, tmp_path):
     assert json.loads(site.file("assets/trusted.json"))["choice-v1"] == [key.id]
     assert visitor.verify_edited(site, EXACT)[0] == PASSED
     assert visitor.page.inner_text("[data-shown=setup]") == key.id
+
+
+def test_a_served_page_verifies_after_the_ledger_has_grown(visitor, tmp_path):
+    with Operator.create(str(tmp_path / "ledger.db")) as operator:
+        world, app = World(tmp_path / "world", operator), create_app(operator)
+        app.include_router(web_router(operator, Trust(), app.state.boards.of))
+        world.seal(withhold=True)
+        world.submit(scoring(11))
+        world.grade()
+        with hosting(app) as url:
+            visitor.page.goto(url)
+            for name in ("author/quiz@1", "lab/m"):
+                visitor.page.get_by_role("link", name=name).click()
+            world.session("lab").rotate()
+            world.close()
+            assert visitor.press()[0] == PASSED
+            assert visitor.page.inner_text(".score") == "withheld"
+            visitor.page.reload()
+            assert visitor.press()[0] == PASSED
+            assert visitor.page.inner_text(".score") == "11/16"
 
 
 def test_the_policy_stops_a_script_that_got_into_a_page(visitor, honest):

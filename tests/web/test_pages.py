@@ -4,12 +4,13 @@ import re
 from html.parser import HTMLParser
 from urllib.parse import urljoin
 
+import httpx
 import pytest
 from fastapi import FastAPI
-from fastapi.testclient import TestClient
 
+from ledger.kit import hosting
 from simulator import World
-from web.story import EXACT, QUIZ, Unchecked, forged, site_of
+from web.story import EXACT, OPENED, QUIZ, Unchecked, forged, site_of
 from zkbench.crypto.signing import fingerprint
 from zkbench.errors import InputError, Refused
 from zkbench.exports import Export
@@ -54,7 +55,8 @@ def client(story):
     app.include_router(
         web_router(Unchecked(story.ledger), trust, lambda *of: build_board(*of, trust))
     )
-    return TestClient(app)
+    with hosting(app) as url, httpx.Client(base_url=url) as client:
+        yield client
 
 
 def test_every_link_leads_to_a_file_and_users_text_stays_text(built):
@@ -99,6 +101,14 @@ def test_only_a_trusted_grade_is_shown_as_proved(built):
     for path in (f"{QUIZ}rows/lab/waiting.html", "benchmarks/author/old@1/rows/lab/m.html"):
         assert "No score" in read(built, path).text
         assert ("class", "card proved") not in read(built, path).attributes
+
+
+def test_a_seasons_record_shows_its_audits_errata_and_successor(built):
+    rules = read(built, "benchmarks/author/parts@1/rules.html").text
+    told = ("a spot audit answered", "still unanswered", "errata for 1", "Answers that audits")
+    assert sorted(told, key=rules.index) == list(told)
+    assert "A later version replaces it: author/parts@2" in rules
+    assert "11; 10 after the errata" in read(built, OPENED).text
 
 
 def test_the_server_sends_the_pages_of_the_static_site(client, story):
