@@ -1,0 +1,185 @@
+"""Well-formed records. Their types are read from the CDDL in docs/formats.md."""
+
+import base64
+import json
+import re
+from itertools import pairwise
+from pathlib import Path
+
+from nacl.bindings import crypto_core_ed25519_is_valid_point
+
+from spec.second.primitives import Q, R, b64, canonical
+
+DOCS = Path(__file__).parents[3] / "docs"
+SLOTS = {"choice-v1": 1228, "text-v1": 179}
+
+
+class Refusal(Exception):
+    """Its argument is the rule's name."""
+
+
+def need(condition, rule):
+    if not condition:
+        raise Refusal(rule)
+
+
+def read_types(page):
+    """Each type as a test of a value, and the field names of each record."""
+    source = "".join(re.findall(r"```cddl\n(.*?)```", page, re.DOTALL))
+    words = re.findall(r'"[^"]*"|;.*|=>|\d*\*\d*|\d+\.\.\d+|[\w.]+|\S', source)
+    words = [word for word in reversed(words) if word[0] != ";"]
+    types, fields = {}, {}
+
+    def take(word):
+        return words[-1:] == [word] and words.pop()
+
+    def choice():
+        options = [single()]
+        while take("/"):
+            options.append(single())
+        return lambda v: any(option(v) for option in options)
+
+    def members(end):
+        found = []
+        while not take(end):
+            optional = take("?")
+            label = (words.pop(), words.pop())[0] if words[-2] == ":" else len(found)
+            found.append((label, choice(), optional))
+            take(",")
+        return found
+
+    def repeated(kind):
+        least, most = words.pop().split("*")
+        first = choice()
+        second = take("=>") and choice()
+        words.pop()
+        return lambda v: (
+            type(v) is kind
+            and int(least or 0) <= len(v) <= int(most or len(v))
+            and all(first(one) and (not second or second(v[one])) for one in v)
+        )
+
+    def single():
+        word = words.pop()
+        if word in "[{" and "*" in words[-1]:
+            return repeated(list if word == "[" else dict)
+        if word == "[":
+            parts = members("]")
+            return lambda v: (
+                type(v) is list and len(v) == len(parts) and all(t(v[i]) for i, t, _ in parts)
+            )
+        if word == "{":
+            parts = members("}")
+            known = fields[name] = {label for label, _, _ in parts}
+            return lambda v: (
+                type(v) is dict
+                and v.keys() <= known
+                and all(t(v[k]) if k in v else optional for k, t, optional in parts)
+            )
+        if word[0].isdigit():
+            ends = [int(end) for end in word.split("..")]
+            return lambda v: type(v) is int and ends[0] <= v <= ends[-1]
+        if take(".regexp"):
+            pattern = json.loads(words.pop()).replace(r"\P{Cc}", r"[^\x00-\x1f\x7f-\x9f]")
+            return lambda v: type(v) is str and re.fullmatch(pattern, v)
+        return (lambda v: v == word[1:-1]) if word[0] == '"' else lambda v: conforms(v, word)
+
+    while words:
+        name, _ = words.pop(), words.pop()
+        types[name] = choice()
+    return types, fields
+
+
+def depth(value):
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(depth, value.values() if isinstance(value, dict) else value), default=0)
+
+
+def is_base64(text):
+    try:
+        return b64(base64.b64decode(text)) == text
+    except ValueError:
+        return False
+
+
+def shards_of(*splits):
+    return [shard for split in splits for one in split["sections"] for shard in one["shards"]]
+
+
+def full_marks(shards):
+    return sum(len(shard["slots"]) * shard["points"][0] for shard in shards)
+
+
+def distinct(values):
+    return len(set(values)) == len(values)
+
+
+def sound_split(split):
+    cuts, most = split["disclosure"]["cuts"], full_marks(shards_of(split))
+    return (
+        distinct([section["name"] for section in split["sections"]])
+        and most < 2**32
+        and bool(cuts) == (split["disclosure"]["mode"] == "cuts")
+        and all(a < b for a, b in pairwise([*cuts, most + 1]))
+    )
+
+
+def sound_rules(rules):
+    count, shards = len(rules["items"]), shards_of(*rules["splits"])
+    names, choice = [split["name"] for split in rules["splits"]], rules["kind"] == "choice"
+    return (
+        distinct(rules["items"])
+        and distinct(names)
+        and rules["rank_on"] in names
+        and len(rules["options"]) == count * choice
+        and (rules["circuit"] == "choice-v1") == (choice and max(rules["options"]) <= 15)
+        and sorted(slot for shard in shards for slot in shard["slots"]) == list(range(count))
+        and all(len(shard["slots"]) <= SLOTS[rules["circuit"]] for shard in shards)
+        and sum(len(shard["points"]) for shard in shards) <= 65_536
+    )
+
+
+TYPES, FIELDS = read_types((DOCS / "formats.md").read_text(encoding="utf-8"))
+TYPES |= {
+    "text": lambda v: type(v) is str,
+    "bool": lambda v: type(v) is bool,
+    "null": lambda v: v is None,
+    "any": lambda v: True,
+}
+IN_PROSE = {
+    "Scalar": lambda v: int(v) < R,
+    "Coordinate": lambda v: int(v) < Q,
+    "PublicKey": lambda v: crypto_core_ed25519_is_valid_point(bytes.fromhex(v)),
+    "Base64": is_base64,
+    "Token": lambda v: len(v) <= 65_536,
+    "ModelName": lambda v: v.count("/") == 1 and all(conforms(s, "Slug") for s in v.split("/")),
+    "Extensions": lambda v: depth(v) <= 8 and len(canonical(v)) <= 16_384,
+    "Accepted": lambda v: v["answer"],
+    "Shard": lambda v: v["points"] == sorted(v["points"], reverse=True),
+    "Split": sound_split,
+    "Rules": sound_rules,
+}
+
+
+def conforms(value, name):
+    return TYPES[name](value) and (name not in IN_PROSE or IN_PROSE[name](value))
+
+
+def read(data, name):
+    def pairs(found):
+        need(len(dict(found)) == len(found) <= 4096, "format")
+        return dict(found)
+
+    def integer(text):
+        need(abs(int(text)) < 2**53, "format")
+        return int(text)
+
+    hooks = dict.fromkeys(("parse_int", "parse_float", "parse_constant"), integer)
+    try:
+        value = json.loads(data.decode(), object_pairs_hook=pairs, **hooks)
+        canonical(value)  # A lone surrogate has no UTF-8.
+    except (ValueError, RecursionError):
+        raise Refusal("format") from None
+    need(conforms(value, name), "format")
+    return value

@@ -1,0 +1,225 @@
+"""The rules of docs/protocol.md for the entries of one season. Each method is an entry type."""
+
+from base64 import b64decode
+
+from spec.second.primitives import decrypt, digest, encrypt, key_pair
+from spec.second.records import distinct, full_marks, need
+from spec.second.sealed import Sealed, allows, opens
+
+
+class Season:
+    """A row is a submission: its `submit`, and later entries about it under their types."""
+
+    def __init__(self, ledger, author, seal):
+        self.ledger, self.author, self.sealed = ledger, author, Sealed(seal)
+        self.rules, self.phase, self.limit = seal["rules"], "open", seal["rules"]["max_results"]
+        self.admitted, self.quotas, self.rows, self.challenges = {}, {}, {}, {}
+        self.disputes, self.marks, self.suspended, self.revealed = {}, set(), set(), None
+
+    def role(self, handle):
+        admit = self.admitted.get(handle)
+        if admit and admit["key"] in self.ledger.keys[handle]:
+            return admit["role"]
+        return (self.rules["admission"] == "open" or handle == self.author) and "owner"
+
+    def row(self, body):
+        need(body["nullifier"] in self.rows, "submission")
+        return self.rows[body["nullifier"]]
+
+    def pending(self):
+        return [row for row in self.rows.values() if not {"grade", "void"} & row.keys()]
+
+    def oldest(self, body):
+        row = self.row(body)
+        need(self.pending() and self.pending()[0] is row, "order")
+        return row
+
+    def prove(self, inputs, proved):
+        key = self.ledger.setups.get((self.rules["circuit"], proved["setup"]))
+        need(key, "setup")
+        need(len(inputs) == len(proved["proofs"]), "chain")
+        self.ledger.check(key, list(zip(inputs, proved["proofs"], strict=True)))
+
+    def prove_grade(self, row, results, proved):
+        splits, inputs = self.rules["splits"], []
+        need(len(results) == len(splits), "chain")
+        for split, chain, one in zip(splits, self.sealed.chains(row), results, strict=True):
+            need(len(one["states"]) == len(chain.steps), "chain")
+            need(allows(split, one["low"], one["high"]), "disclosure")
+            inputs += chain.inputs(**one)
+        self.prove(inputs, proved)
+        row["setups"].add(proved["setup"])
+
+    def on_admit(self, leaf, signer, body):
+        need(self.phase == "open", "phase")
+        self.admitted[body["handle"]] = body
+
+    def on_quota(self, leaf, signer, body):
+        need(self.phase == "open", "phase")
+        self.quotas[body["handle"]] = body["quota"]
+
+    def on_raise(self, leaf, signer, body):
+        need(self.phase == "open", "phase")
+        need(body["max_results"] > self.limit, "raise")
+        self.limit = body["max_results"]
+
+    def on_submit(self, leaf, signer, body):
+        sealed, rows, items = self.sealed, self.rows.values(), len(self.rules["items"])
+        standing = [row for row in rows if "void" not in row]
+        replay = body["model"].split("/")[0] != signer
+        need(self.phase == "open", "phase")
+        need(body["seal"] == sealed.hash, "seal-hash")
+        need(self.role(signer), "admission")
+        need(signer not in self.suspended, "suspended")
+        original = any(row["model"] == body["model"] and not row["replay"] for row in standing)
+        need(not replay or (self.role(signer) == "attestor" and original), "replay")
+        nullifier = digest("nullifier", sealed.id, self.ledger.owner_id(signer), body["model"])
+        need(body["nullifier"] == nullifier and nullifier not in self.rows, "nullifier")
+        spent = sum(row["by"] == signer for row in rows)
+        need(spent < self.quotas.get(signer, self.rules["quota"]), "quota")
+        need(len(standing) < self.limit, "max-results")
+        need(len(body["commitments"]) == len(sealed.shards), "submission")
+        size = 48 + 31 * len(sealed.shards) + sealed.width * items
+        need(len(b64decode(body["envelope"])) == size, "submission")
+        need(sum(body["manifest"]["coverage"].values()) == items, "submission")
+        new = {"by": signer, "replay": replay, "setups": set(), "disputers": set()}
+        self.rows[nullifier] = body | new
+
+    def on_void(self, leaf, signer, body):
+        self.oldest(body).update(void=body, time=leaf["time"])
+
+    def on_grade(self, leaf, signer, body):
+        row = self.oldest(body)
+        self.prove_grade(row, body["chains"], body["proved"])
+        row.update(grade=body, time=leaf["time"])
+
+    def on_reprove(self, leaf, signer, body):
+        row = self.row(body)
+        need("grade" in row and body["proved"]["setup"] not in row["setups"], "reprove")
+        self.prove_grade(row, row["grade"]["chains"], body["proved"])
+
+    def on_open(self, leaf, signer, body):
+        row, splits = self.row(body), self.rules["splits"]
+        need(self.phase != "open", "phase")
+        need("grade" in row and "open" not in row and any(map(opens, splits)), "open")
+        owed = [len(split["sections"]) * opens(split) for split in splits]
+        need(list(map(len, body["splits"])) == owed, "open")
+        for split, chain, result, openings in zip(
+            splits, self.sealed.chains(row), row["grade"]["chains"], body["splits"], strict=True
+        ):
+            step, total = -1, 0
+            for section, one in zip(split["sections"], openings, strict=False):
+                step += sum(len(shard["points"]) for shard in section["shards"])
+                need(chain.state(**one) == int(result["states"][step]), "open")
+                need(0 <= one["total"] - total <= full_marks(section["shards"]), "open")
+                total = one["total"]
+            need(not openings or result["low"] <= total <= result["high"], "open")
+        row.update(open=body, time=leaf["time"])
+
+    def on_refute(self, leaf, signer, body):
+        row, contents = self.row(body), b64decode(body["contents"])
+        need(self.phase != "open", "phase")
+        need(signer == row["by"], "signer")
+        need("void" in row and "refute" not in row, "refute")
+        info = self.sealed.info(row["nullifier"])
+        envelope = encrypt(self.rules["envelope_key"], body["seed"], info, contents)
+        need(envelope == b64decode(row["envelope"]), "refute")
+        need(self.sealed.matching_values(row, contents), "refute")
+        row["refute"] = body
+
+    def on_dispute(self, leaf, signer, body):
+        row, window = self.row(body), self.rules["methodology"]["dispute_window_seconds"]
+        need(self.role(signer) and signer not in self.suspended, "admission")
+        need("time" in row and signer not in row["disputers"], "dispute")
+        need(leaf["time"] - row["time"] <= window, "dispute")
+        row["disputers"].add(signer)
+        self.disputes[leaf["index"]] = row
+
+    def on_ruling(self, leaf, signer, body):
+        row = self.disputes.pop(body["dispute"], None)
+        need(row, "ruling")
+        if body["upheld"] and "grade" in row and row["replay"]:
+            self.suspended.add(row["by"])
+
+    def on_close(self, leaf, signer, body):
+        need(self.phase == "open", "phase")
+        self.phase = "closed"
+
+    def on_challenge(self, leaf, signer, body):
+        need(self.phase == "closed", "phase")
+        earlier = (one["by"] for one in self.challenges.values())
+        need(signer not in (self.author, *earlier), "challenge")
+        self.challenges[leaf["index"]] = body | {"by": signer, "setups": set()}
+
+    def on_audit(self, leaf, signer, body):
+        asked, answers = self.challenges.get(body["challenge"]), body["answers"]
+        need(asked and body["proved"]["setup"] not in asked["setups"], "audit")
+        need(asked.get("answers", answers) == answers, "audit")
+        need(digest("audit-seed", body["seed"]) == self.rules["audit_commitment"], "audit")
+        drawn = self.sealed.draw(body["seed"], asked["nonce"])
+        need(len(drawn) == len(answers), "audit")
+        chain = self.sealed.audit_chain(body["challenge"], drawn, answers)
+        need(chain.most < 2**32, "audit")
+        need(len(body["states"]) == len(chain.steps), "chain")
+        marks = sum(map(self.sealed.worth, drawn))
+        self.prove(list(chain.inputs(body["states"], marks, marks)), body["proved"])
+        asked["answers"] = answers
+        asked["setups"].add(body["proved"]["setup"])
+
+    def on_reveal(self, leaf, signer, body):
+        sealed, seed = self.sealed, body["envelope_seed"]
+        need(self.phase == "closed", "phase")
+        unopened = any("grade" in row and "open" not in row for row in self.rows.values())
+        need(not self.pending(), "reveal")
+        need(not (unopened and any(map(opens, self.rules["splits"]))), "reveal")
+        promised = self.rules["envelope_key"] if self.rules["reveal"] == "key-and-answers" else None
+        need((seed and key_pair(seed)[1].hex()) == promised, "reveal")
+        shape = [[len(shard["slots"]) for _ in shard["points"]] for shard in sealed.shards]
+        need([[len(one["answers"]) for one in shard] for shard in body["key"]] == shape, "reveal")
+        for shard, layers in enumerate(body["key"]):
+            for layer, opening in enumerate(layers):
+                made = sealed.commit_key(shard, layer, opening)
+                need(made == int(sealed.commitments[shard][layer]), "reveal")
+        self.phase, self.revealed = "revealed", body
+
+    def on_errata(self, leaf, signer, body):
+        named, items = [one["item"] for one in body["corrections"]], self.rules["items"]
+        need(self.phase == "revealed", "phase")
+        need(distinct(named) and set(named) <= set(items), "errata")
+        for correction in body["corrections"]:
+            for accepted in correction["accepted"]:
+                self.sealed.values([accepted["answer"]])
+                most = self.sealed.worth(items.index(correction["item"]))
+                need(accepted["points"] <= most, "errata")
+
+    def on_annotate(self, leaf, signer, body):
+        need(body["mark"] not in self.marks, "annotate")
+        need(body["mark"] != "retired" or self.phase != "open", "phase")
+        self.marks.add(body["mark"])
+
+    def judge(self, trusted):
+        """The names of the verdict's rules that this season breaks."""
+        for row in (row for row in self.rows.values() if "grade" in row):
+            if not any((self.rules["circuit"], setup) in trusted for setup in row["setups"]):
+                yield "trust"
+            if self.revealed and self.revealed["envelope_seed"] and not self.recounts(row):
+                yield "recount"
+
+    def recounts(self, row):
+        sealed, info = self.sealed, self.sealed.info(row["nullifier"])
+        contents = decrypt(self.revealed["envelope_seed"], info, b64decode(row["envelope"]))
+        if not (values := contents and sealed.matching_values(row, contents)):
+            return False
+        for at, chain in enumerate(sealed.chains(row)):
+            earned, result = {}, row["grade"]["chains"][at]
+            for shard, layer, points, _ in chain.steps:
+                key = sealed.values(self.revealed["key"][shard][layer]["answers"])
+                for item, right in zip(sealed.shards[shard]["slots"], key, strict=True):
+                    if 0 != values[item] == right:
+                        earned.setdefault(item, points)
+            total, opened = sum(earned.values()), "open" in row and row["open"]["splits"][at]
+            if not result["low"] <= total <= result["high"]:
+                return False
+            if opened and opened[-1]["total"] != total:
+                return False
+        return True
