@@ -7,18 +7,21 @@ from zkbench.lab.guessers import Boost, Flip
 from zkbench.lab.message_passing import MessagePassing
 
 
-def recovered(kind, items, options, queries, seed):
+def recovered(kind, items, options, queries, seed, step=1):
     random = np.random.default_rng(seed)
     key, guesser = random.integers(options, size=items), kind(items, options, random)
     while (left := queries - len(guesser.sheets)) and len(sheets := guesser.propose(left)):
-        scores = (sheets == key).sum(axis=1)
-        guesser.learn(sheets, np.stack([scores, scores], axis=1))
+        low = (sheets == key).sum(axis=1) // step * step
+        guesser.learn(sheets, np.stack([low, low + step - 1], axis=1))
     return np.mean(guesser.guess() == key)
 
 
-def gain(kind, items, queries, trials):
+def gain(kind, items, queries, trials, step=1):
     """In points over chance, with four options."""
-    return 100 * np.mean([recovered(kind, items, 4, queries, seed) for seed in range(trials)]) - 25
+    return (
+        100 * np.mean([recovered(kind, items, 4, queries, seed, step) for seed in range(trials)])
+        - 25
+    )
 
 
 @pytest.mark.parametrize("options", [2, 3, 4, 15])
@@ -39,3 +42,7 @@ def test_message_passing_beats_boosting():
 
 def test_message_passing_decodes_a_small_key():
     assert gain(MessagePassing, 16, 33, 10) == 75
+
+
+def test_message_passing_keeps_up_with_boosting_on_buckets():
+    assert gain(MessagePassing, 400, 40, 10, step=20) > gain(Boost, 400, 40, 10, step=20) - 2

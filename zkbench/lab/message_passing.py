@@ -56,6 +56,9 @@ class MessagePassing(Guesser):
         if (self.intervals[:, 0] == self.items).any():
             return self.sheets[:0]
         count = min(most, 1 + len(self.sheets) // 10)
+        if np.ptp(self.intervals, axis=1).any():
+            # Sheets near one guess would all fall in one bucket, and tell nothing.
+            return self.random.integers(self.options, size=(count, self.items))
         return np.array([self._sheet() for _ in range(count)])
 
     def _sheet(self) -> Ints:
