@@ -1,0 +1,1 @@
+"""Keys and answers as people have them: files, model output and harness logs."""
