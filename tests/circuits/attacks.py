@@ -43,7 +43,7 @@ class Attacks:
         return {}, {self.wire(f"TextMatch.IfZero[{DEAD}].out"): 0}
 
     def credit_a_blank(self):
-        return {}, {self._match(BLANK, "hint"): 0}
+        return {}, {self._match(BLANK, "value"): 1, self._match(BLANK, "hint"): 0}
 
     def clear_a_mask_bit_to_credit_again(self):
         return {}, {self.wire(f"Unpack.bits[0].out[{CREDITED}]"): 0}
