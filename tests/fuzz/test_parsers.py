@@ -119,8 +119,9 @@ def test_no_damaged_checkpoint_says_anything_else_under_its_signatures(fuzz):
 def test_no_damaged_proof_or_key_verifies(fuzz):
     first = EXPECTED["proofs"][0]
     key = next(body["key"] for body in BODIES if body["type"] == "setup")
-    proof = BODIES[first["entry"]]["proved"]["proofs"][0]
-    inputs = tuple(map(int, first["inputs"][0]))
+    proof = BODIES[first["entry"]]["proved"]["proofs"][2]
+    inputs = tuple(map(int, first["inputs"][2]))
+    assert all(inputs)  # The key's point for an input of 0 plays no part.
 
     def case(draw):
         data = [canonical(key), canonical(proof)]

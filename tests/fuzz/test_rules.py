@@ -53,6 +53,18 @@ def test_a_season_with_hostile_entries_among_its_own(fuzz):
     assert len(fuzz(100, case)) > 25
 
 
+def test_the_rules_that_chance_seldom_reaches():
+    size = ENTRIES.index(FIRST["close"])
+    twins = after(size).fork()
+    assert twins.append(LEAVES[size - 1] | {"index": size}) == "duplicate"
+    upheld = FIRST["ruling"]["body"] | {"dispute": size, "upheld": True}
+    for entry in FIRST["dispute"], FIRST["ruling"] | {"body": upheld}:
+        assert twins.append(twins.leaf(entry)) == "accepted"
+    for kind, rule in ("submit", "suspended"), ("dispute", "admission"):
+        assert twins.append(twins.leaf(FIRST[kind] | {"signer": "checker"})) == rule
+    assert list(twins.judge()) == ["board"]
+
+
 def other_rules(draw, rules):
     """Well-formed rules, many changes away, that the frozen author can seal as a first version."""
     fixed = {name: FIRST["seal"]["body"]["rules"][name] for name in ("origin", "author")}
