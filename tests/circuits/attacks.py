@@ -42,9 +42,6 @@ class Attacks:
             return {}, {self._match(DEAD, "hint"): 0}
         return {}, {self.wire(f"TextMatch.IfZero[{DEAD}].out"): 0}
 
-    def credit_a_blank(self):
-        return {}, {self._match(BLANK, "value"): 1, self._match(BLANK, "hint"): 0}
-
     def clear_a_mask_bit_to_credit_again(self):
         return {}, {self.wire(f"Unpack.bits[0].out[{CREDITED}]"): 0}
 
@@ -90,6 +87,9 @@ class Attacks:
 class PackedAttacks(Attacks):
     def _bit(self, side, bit):
         return self.wire(f"ChoiceMatch.Unpack.bits[0].out[{bit}]", ("key", "answers").index(side))
+
+    def credit_a_blank(self):
+        return {}, {self._match(BLANK, "hint"): 0}
 
     def flip_a_bit_of_the_key(self):
         return {}, {self._bit("key", 4 * RIGHT): 1}
