@@ -19,13 +19,13 @@ submit() { # SIGNER MODEL COLUMN
     --run "$here/run.toml" --yes
 }
 
-step "The author seals the key, and admits a lab and two attestors"
+step "The author seals the key, and admits a lab and an auditor, who may both replay runs"
 zkbench ledger init
 zkbench identity new author
 zkbench seal "$here/benchmark.toml" --as author
-zkbench admit arithmetic lab "$(zkbench identity new lab)" --as author
-for attestor in attestor-1 attestor-2; do
-  zkbench admit arithmetic "$attestor" "$(zkbench identity new "$attestor")" --attestor --as author
+for handle in lab auditor; do
+  key=$(zkbench identity new "$handle")
+  zkbench admit arithmetic "$handle" "$key" --attestor --as author
 done
 
 step "The author submits a reference model, and the lab one of its own"
@@ -37,14 +37,14 @@ zkbench mark arithmetic released --reason "The questions are published." --as au
 submit lab late late
 
 step "The attestors repeat the first two runs, and the author grades all six"
-submit attestor-1 author/reference reference-again-1
-submit attestor-2 author/reference reference-again-2
-submit attestor-1 lab/bold bold-again
+submit auditor author/reference reference-again-1
+submit lab author/reference reference-again-2
+submit auditor lab/bold bold-again
 zkbench grade arithmetic --as author
 zkbench board arithmetic
 
 step "The lab disputes the replay that contests its row, and loses"
-disputed=$(zkbench dispute arithmetic lab/bold --replay-by attestor-1 --as lab \
+disputed=$(zkbench dispute arithmetic lab/bold --replay-by auditor --as lab \
   --reason "The replay used other weights.")
 echo "$disputed"
 entry=${disputed##* }
@@ -63,9 +63,9 @@ step "The author reveals the key, and corrects one item"
 zkbench reveal arithmetic --as author
 zkbench errata arithmetic "$here/errata.csv" --reason "One is not a prime." --as author
 
-step "An attestor bundles the evidence for the contested row, and anyone verifies it offline"
+step "The auditor bundles the evidence for the contested row, and anyone verifies it offline"
 zkbench bundle create arithmetic evidence.tar --model lab/bold --transcripts opened.json \
-  --as attestor-1 > /dev/null
+  --as auditor > /dev/null
 zkbench bundle verify evidence.tar
 
 step "The verifier derived every label"
