@@ -44,4 +44,6 @@ def time_commands(
     """The costs of `seal`, `submit` and `verify`, and of `grade` under each back end's name."""
     note(f"Commands on {case}")
     runs = [_once(space, case, rivals) for _ in range(repeats)]
-    return {name: median_cost(run[name] for run in runs) for name in runs[0]}
+    costs = {name: median_cost(run[name] for run in runs) for name in runs[0]}
+    note(", ".join(f"{name} {cost.wall:.2f} s" for name, cost in costs.items()))
+    return costs

@@ -147,7 +147,9 @@ class ClusterProver:
         staffed = time.monotonic()
         while time.monotonic() - staffed < NO_WORKER_SECONDS:
             with suppress(TimeoutError):
-                return future.result(timeout=1)
+                proof = future.result(timeout=1)
+                future.release()  # type: ignore[no-untyped-call]  # The scheduler drops the step.
+                return proof
             if self._threads():
                 staffed = time.monotonic()
         raise ToolError(
