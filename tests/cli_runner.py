@@ -1,13 +1,12 @@
 """Running `zkbench` commands inside the test process. Use it through the `cli` fixture."""
 
-import hashlib
 import json
 import shlex
 from typing import NamedTuple
 
-import pyrage
 import pytest
 
+from zkbench.crypto import passphrase
 from zkbench_cli.main import main
 
 
@@ -41,15 +40,6 @@ class Cli:
 
 
 def skip_key_derivation(monkeypatch):
-    """Stand in for scrypt, which takes a second a command. Tests of identities do not."""
-
-    def tag(passphrase):
-        return hashlib.sha256(passphrase.encode()).digest()
-
-    def decrypt(data, passphrase):
-        if not data.startswith(tag(passphrase)):
-            raise pyrage.DecryptError("Decryption failed")
-        return data[32:]
-
-    monkeypatch.setattr(pyrage.passphrase, "encrypt", lambda data, words: tag(words) + data)
-    monkeypatch.setattr(pyrage.passphrase, "decrypt", decrypt)
+    """Argon2id at its lowest cost. The tests of identities and of frozen files pay the real one."""
+    monkeypatch.setattr(passphrase, "PASSES", 1)
+    monkeypatch.setattr(passphrase, "MEMORY_BYTES", 8192)

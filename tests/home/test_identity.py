@@ -41,7 +41,7 @@ def test_handles_that_cannot_be_new(made, handle, message):
     ("change", "message"),
     [
         ({"public_key": "00" * 32}, "is damaged"),
-        ({"age": "AAAA"}, "is damaged"),
+        ({"data": "AAAA"}, "is damaged"),
         ({"format": 2}, "upgrade zkbench"),
     ],
 )

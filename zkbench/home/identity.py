@@ -13,6 +13,7 @@ import pyrage
 from pydantic import Field
 
 from zkbench.crypto.canonical import FORMAT, Digest, Format, Record
+from zkbench.crypto.passphrase import decrypt, encrypt
 from zkbench.crypto.signing import Signer
 from zkbench.errors import InputError, Refused
 from zkbench.files import create_file, replace_file
@@ -53,14 +54,11 @@ class Identity:
     def unlock(cls, home: Path, handle: str, passphrase: str) -> Self:
         """Open the identity's file."""
         path = identity_path(home, handle)
-        ciphertext = Locked.load(path, "identity").ciphertext
+        plaintext = decrypt(Locked.load(path, "identity").ciphertext, passphrase)
+        if plaintext is None:
+            raise InputError(f"cannot unlock '{handle}': wrong passphrase")
         try:
-            keys = Secrets.decode(pyrage.passphrase.decrypt(ciphertext, passphrase))
-        except pyrage.DecryptError as error:
-            cause = (
-                "the machine is too busy or slow" if "work" in str(error) else "wrong passphrase"
-            )
-            raise InputError(f"cannot unlock '{handle}': {cause}") from None
+            keys = Secrets.decode(plaintext)
         except Refused as refusal:
             raise unreadable(path, "identity", refusal) from None
         return cls(home, handle, keys, passphrase)
@@ -83,8 +81,8 @@ class Identity:
         """Its file, encrypted under its passphrase."""
         if not self.passphrase:
             raise InputError("the passphrase is empty")
-        age = pyrage.passphrase.encrypt(self.secrets.encode(), self.passphrase)
-        return Locked.around("identity", self.handle, age, self.public_key).file_bytes()
+        ciphertext = encrypt(self.secrets.encode(), self.passphrase)
+        return Locked.around("identity", self.handle, ciphertext, self.public_key).file_bytes()
 
     def _rewrite(self) -> None:
         replace_file(identity_path(self.home, self.handle), [self.file_bytes()], private=True)

@@ -21,21 +21,21 @@ def unreadable(path: Path, kind: str, refusal: Refused | None = None) -> InputEr
 
 
 class Locked(Record):
-    """An age ciphertext, and whose it is. Only an identity shows a public key."""
+    """A ciphertext, and whose it is. Only an identity shows a public key."""
 
     format: Format = FORMAT
     kind: Kind
     handle: Slug
     public_key: Digest | None
     sha256: Digest
-    age: Base64
+    data: Base64
 
     @classmethod
-    def around(cls, kind: Kind, handle: str, age: bytes, public_key: str | None = None) -> Self:
+    def around(cls, kind: Kind, handle: str, data: bytes, public_key: str | None = None) -> Self:
         """The wrapper of a ciphertext."""
-        checksum = _checksum(kind, handle, public_key, age)
+        checksum = _checksum(kind, handle, public_key, data)
         return cls(
-            kind=kind, handle=handle, public_key=public_key, sha256=checksum, age=to_base64(age)
+            kind=kind, handle=handle, public_key=public_key, sha256=checksum, data=to_base64(data)
         )
 
     @classmethod
@@ -58,13 +58,13 @@ class Locked(Record):
 
     @property
     def ciphertext(self) -> bytes:
-        """The age file."""
-        return base64.b64decode(self.age)
+        """An identity's passphrase box, or else an age file."""
+        return base64.b64decode(self.data)
 
     def file_bytes(self) -> bytes:
         """What goes on the disk."""
         return self.model_dump_json().encode() + b"\n"
 
 
-def _checksum(kind: str, handle: str, public_key: str | None, age: bytes) -> str:
-    return digest(Tag.FILE_CHECKSUM, kind, handle, public_key or "", age).hex()
+def _checksum(kind: str, handle: str, public_key: str | None, data: bytes) -> str:
+    return digest(Tag.FILE_CHECKSUM, kind, handle, public_key or "", data).hex()

@@ -109,7 +109,8 @@ def submit(
         plan = submitting.plan_submission(session, season.sealed.id, model, answers, details)
         if dry_run or not yes:
             say(f"\nThis will be public, for {plan.body.model}:")
-            say_facts(manifest_facts(plan.body.manifest))
+            facts = manifest_facts(plan.body.manifest)
+            say_facts(facts | {"Transcripts root": "a salted digest of the outputs"})
             if rules.reveal == "key-and-answers":
                 say("The rules promise that the answers, too, become public at the reveal.")
         if dry_run:
