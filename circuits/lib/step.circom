@@ -81,7 +81,7 @@ template Step(N, PACKED) {
     var gained[MASK_WORDS];
     for (var i = 0; i < N; i++) {
         matches += credit[i];
-        gained[i \ 252] += credit[i] * 2 ** (i % 252);
+        gained[i \ 252] += credit[i] * (1 << (i % 252));
     }
     lastLayer * (1 - lastLayer) === 0;
     signal stateAfter[1 + MASK_WORDS];

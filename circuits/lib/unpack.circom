@@ -22,7 +22,7 @@ template Unpack(N, BITS) {
         for (var i = 0; i < held; i++) {
             var lane = 0;
             for (var b = 0; b < BITS; b++) {
-                lane += bits[w].out[i * BITS + b] * 2 ** b;
+                lane += bits[w].out[i * BITS + b] * (1 << b);
             }
             lanes[w * LANES + i] <== lane;
         }
