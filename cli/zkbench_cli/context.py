@@ -4,7 +4,7 @@ import getpass
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
@@ -40,13 +40,13 @@ def unlock(handle: str) -> Identity:
     return home.unlock(handle, passphrase(f"Passphrase for {handle}"))
 
 
-def any_ledger(location: str) -> AbstractContextManager[Ledger]:
+def any_ledger(location: str, witnesses: Sequence[str] = ()) -> AbstractContextManager[Ledger]:
     """The ledger that `--ledger` names. An export needs no database code."""
     if is_export(location):
         return nullcontext(Export.load(Path(location)))
     from zkbench_ledger import open_ledger
 
-    return open_ledger(location, Home().path)
+    return open_ledger(location, Home().path, witnesses)
 
 
 def verified_state(location: str) -> State:
@@ -74,6 +74,6 @@ def signing(
         finally:
             if session.written:
                 tell(
-                    f"Wrote {len(session.written)} entry files to {outbox}. They take effect when "
+                    f"New entry files in {outbox}: {len(session.written)}. They take effect when "
                     f"the operator runs: zkbench ledger append {outbox}"
                 )

@@ -55,6 +55,7 @@ _ANSWER_FLAGS = {
     **_FIELDS,
     "by_position": _switch("Ignore the file's ids: its rows are in the benchmark's order."),
     "ignore_unknown": _switch("Skip rows whose id the benchmark does not have."),
+    "allow_outside": _switch("Count as wrong a letter that is no item's option."),
     "extracted": _switch("The values are final answers: look for no cue or pattern in them."),
     **_NOTATION,
     "filter": _Flag("lm-eval: the filter whose answers to take.", "NAME"),

@@ -1,5 +1,6 @@
 """Boards, rows and verdicts in a terminal."""
 
+from zkbench.protocol.entries import time_text
 from zkbench.protocol.state import Season
 from zkbench.report.cells import (
     board_grid,
@@ -11,7 +12,7 @@ from zkbench.report.cells import (
     shown_rows,
     status_text,
 )
-from zkbench.report.runs import manifest_facts, time_text
+from zkbench.report.runs import manifest_facts
 from zkbench.verifier.rows import Board, Check, DisputeRecord, Row
 from zkbench.verifier.verdict import Verdict
 from zkbench_cli.output import say, say_facts, say_table, tell

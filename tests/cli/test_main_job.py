@@ -36,7 +36,7 @@ def test_from_seal_to_errata(cli, sealed):
     assert cli("rules quiz").out.count("Audited item") == 10
     cli("reveal quiz --as alice")
     Path("fix.csv").write_text("id,answer\nq0,A\nq1,D\n")
-    assert "1 items change: q0" in cli("errata quiz fix.csv --reason slip --as alice").out
+    assert "Items that change (1): q0" in cli("errata quiz fix.csv --reason slip --as alice").out
     row = cli("row quiz lab/small-1 --json").json()
     assert (row["score"], row["corrected_score"], row["rank"]) == (11, 10, 1)
 

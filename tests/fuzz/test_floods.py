@@ -9,7 +9,6 @@ import pytest
 from fuzz.floods import FLOODS
 
 MEMORY_PER_BYTE = 250
-LISTS_EVERY_FAULT = pytest.mark.xfail(strict=True, reason="VerifyingKey.ic does not fail fast")
 
 
 @pytest.fixture(scope="module")
@@ -22,10 +21,7 @@ def measured():
     return {name: rest for name, *rest in map(str.split, run.stdout.splitlines())}
 
 
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(name, marks=[LISTS_EVERY_FAULT] * (name == "key-points")) for name in FLOODS],
-)
+@pytest.mark.parametrize("name", FLOODS)
 def test_a_flood_is_refused_in_bounded_time_and_memory(measured, name):
     ended, memory = measured[name]
     assert ended == "refused" and int(memory) <= MEMORY_PER_BYTE

@@ -38,7 +38,7 @@ def sign(seed, message):
 def primitives():
     parts, packing, file = GIVEN["seal_frame"], GIVEN["packing"], GIVEN["file"]
     mask = [slot in packing["credited"] for slot in range(1228)]
-    checked = file["kind"], file["handle"], "", bytes.fromhex(file["age"])
+    checked = file["kind"], file["handle"], "", bytes.fromhex(file["data"])
     return {
         "canonical": p.canonical(json.loads(GIVEN["json"])).decode(),
         "frame": p.frame("seal", *parts).hex(),

@@ -50,7 +50,7 @@ def vaults():
 def primitives():
     parts, packing, file = (domains.Tag.SEAL, *GIVEN["seal_frame"]), GIVEN["packing"], GIVEN["file"]
     mask = [slot in packing["credited"] for slot in range(CHOICE.size)]
-    locked = Locked.around(file["kind"], file["handle"], bytes.fromhex(file["age"]))
+    locked = Locked.around(file["kind"], file["handle"], bytes.fromhex(file["data"]))
     return {
         "canonical": canonical(json.loads(GIVEN["json"])).decode(),
         "frame": domains.frame(*parts).hex(),

@@ -16,7 +16,6 @@ from zkbench.protocol import bodies
 from zkbench.verifier.trust import Trust, TrustedSetup
 from zkbench_ledger.operator import Operator
 from zkbench_ledger.server import create_app
-from zkbench_ledger.web.routes import web_router
 
 PASSED, FAILED = "Verified in this browser.", "Verification FAILED."
 
@@ -204,7 +203,6 @@ def test_only_setups_that_the_builder_trusts_count(visitor, story, tmp_path):
 def test_a_served_page_verifies_after_the_ledger_has_grown(visitor, tmp_path):
     with Operator.create(str(tmp_path / "ledger.db")) as operator:
         world, app = World(tmp_path / "world", operator), create_app(operator)
-        app.include_router(web_router(operator, Trust(), app.state.boards.of))
         world.seal(withhold=True)
         world.submit(scoring(11))
         world.grade()

@@ -13,6 +13,7 @@ from zkbench.answers.messages import counted, listed
 from zkbench.answers.model import Answers, Coverage, Question, Sheet
 from zkbench.answers.notation import Cell, Reading, choice_reading
 from zkbench.answers.option_order import as_shown, check_order, mapped_back
+from zkbench.answers.outside import outside_letters
 from zkbench.answers.predictions import table_replies, wanted_fields
 from zkbench.answers.replies import AnswerFormat, Replies, Reply
 from zkbench.answers.unicode_drift import may_differ
@@ -44,6 +45,13 @@ def read_answers(path: Path, sheet: Sheet, form: AnswerFormat = AnswerFormat()) 
     for (question, reply), value in zip(pairs, values, strict=True):
         endings.setdefault(_ending(reply, value), []).append(question.id)
     _check_endings(replies, form, endings, warnings)
+    if sheet.kind == "choice" and not replies.from_harness:
+        unread = set(endings.get("unparsed", ()))
+        if outside := outside_letters(replies, pairs, unread, form.allow_outside):
+            warnings.append(f"A letter is outside its item's options in: {listed(list(outside))}.")
+            values = tuple(
+                outside.get(q.id, v) for q, v in zip(sheet.questions, values, strict=True)
+            )
     if sheet.kind == "text":
         warnings += _unicode_warnings(sheet, joined)
     return Answers(

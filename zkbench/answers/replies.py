@@ -21,6 +21,7 @@ class AnswerFormat:
     epoch: int | None = None
     allow_aborted: bool = False
     ignore_unknown: bool = False
+    allow_outside: bool = False
     by_position: bool = False
     extracted: bool = False
     option_text: bool = False

@@ -81,7 +81,7 @@ def answer_audits(
         for item, answer in zip(shard.slots, layers[0].answers, strict=True)
     }
     jobs = []
-    for index in _challenges(vault, prover.setup.key.id, only or ()):
+    for index in _challenges(vault, prover.setup.key.id, only):
         nonce = vault.season.audits[index].challenge.body.nonce
         answers = {item: first[item] for item in audit_draw(sealed, secrets.audit_seed, nonce)}
         values, chain, marks = audit_statement(sealed, index, answers)

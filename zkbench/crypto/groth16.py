@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple, Self
 import groth16py
 from pydantic import Field, TypeAdapter, ValidationError
 
-from zkbench.crypto.canonical import SCALAR_ORDER, Coordinate, Record
+from zkbench.crypto.canonical import SCALAR_ORDER, Coordinate, Many, Record
 from zkbench.crypto.domains import Tag, digest
 from zkbench.errors import Refused, require
 
@@ -68,7 +68,7 @@ class VerifyingKey(Record):
     beta: G2
     gamma: G2
     delta: G2
-    ic: Annotated[tuple[G1, ...], Field(min_length=1, max_length=64)]
+    ic: Annotated[Many[G1], Field(min_length=1, max_length=64)]
 
     @property
     def id(self) -> str:

@@ -53,21 +53,63 @@ def constants(width: int) -> tuple[Matrix, Matrix]:
     return rounds, [[pow(x + y, -1, R) for y in ys] for x in xs]
 
 
+def _dot(left: Sequence[int], right: Sequence[int]) -> int:
+    return sum(map(mul, left, right)) % R
+
+
+@cache
+def _middle(width: int) -> tuple[Matrix, Matrix]:
+    """The partial rounds, multiplied out, which makes a wide hash three times as fast.
+
+    They raise only element 0 to the fifth power and are otherwise linear. So each such power's
+    base, and each element at their end, is a fixed combination of 1, the state at their start, and
+    the powers so far. These are its coefficients, in that order: for the bases, and for the end.
+    """
+    rounds, matrix = constants(width)
+    added = rounds[_FULL_ROUNDS // 2 : -_FULL_ROUNDS // 2]
+    # What a round does to all but element 0, which its fifth power replaces.
+    carry = [[0, *row[1:]] for row in matrix]
+    columns = list(zip(*carry, strict=True))
+    fixed, start = [0] * width, [1] + [0] * (width - 1)
+    echoes, bases = [[row[0] for row in matrix]], []
+    for number, row in enumerate(added):
+        fixed = [value + constant for value, constant in zip(fixed, row, strict=True)]
+        bases.append([fixed[0], *start, *(echo[0] for echo in reversed(echoes[:number]))])
+        fixed = [_dot(line, fixed) for line in carry]
+        start = [_dot(start, column) for column in columns]
+        echoes.append([_dot(line, echoes[-1]) for line in carry])
+    carried = _power(carry, len(added))
+    powers = zip(*reversed(echoes[:-1]), strict=True)
+    return bases, [
+        [one, *row, *rest] for one, row, rest in zip(fixed, carried, powers, strict=True)
+    ]
+
+
+def _power(matrix: Matrix, exponent: int) -> Matrix:
+    if exponent == 1:
+        return matrix
+    left = _power(matrix, exponent - 1 if exponent % 2 else exponent // 2)
+    columns = list(zip(*(matrix if exponent % 2 else left), strict=True))
+    return [[_dot(row, column) for column in columns] for row in left]
+
+
+def _full_rounds(state: list[int], rounds: Matrix, matrix: Matrix) -> list[int]:
+    for added in rounds:
+        powers = [(value + constant) ** 5 % R for value, constant in zip(state, added, strict=True)]
+        state = [_dot(row, powers) for row in matrix]
+    return state
+
+
 def poseidon(inputs: Sequence[int]) -> int:
     """Hash 1 to 16 field elements."""
     if not 1 <= len(inputs) <= 16 or not all(0 <= value < R for value in inputs):
         raise ValueError("Poseidon takes 1 to 16 integers, each below the scalar order")
-    rounds, matrix = constants(len(inputs) + 1)
-    partial = range(_FULL_ROUNDS // 2, len(rounds) - _FULL_ROUNDS // 2)
-    state = [0, *inputs]
-    for number, added in enumerate(rounds):
-        state = [value + constant for value, constant in zip(state, added, strict=True)]
-        if number in partial:
-            state[0] = pow(state[0], 5, R)
-        else:
-            state = [pow(value, 5, R) for value in state]
-        state = [sum(map(mul, row, state)) % R for row in matrix]
-    return state[0]
+    width, half = len(inputs) + 1, _FULL_ROUNDS // 2
+    (rounds, matrix), (bases, end) = constants(width), _middle(width)
+    known = [1, *_full_rounds([0, *inputs], rounds[:half], matrix)]
+    for base in bases:
+        known.append(_dot(base, known) ** 5 % R)
+    return _full_rounds([_dot(row, known) for row in end], rounds[-half:], matrix)[0]
 
 
 def commit(context: int, salt: int, words: Sequence[int]) -> int:

@@ -1,5 +1,6 @@
 """Signed entries, and the leaves that wrap them."""
 
+from datetime import UTC, datetime
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, JsonValue
@@ -18,6 +19,11 @@ MAX_TIME = 253_402_300_799
 Time = Annotated[Count, Field(le=MAX_TIME)]
 OPERATOR = "operator"
 """The signer of the genesis entry. Nobody else may take this handle."""
+
+
+def time_text(seconds: int) -> str:
+    """Unix seconds in UTC."""
+    return f"{datetime.fromtimestamp(min(seconds, MAX_TIME), UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def _depth(value: JsonValue) -> int:

@@ -57,6 +57,8 @@ def _runs(row: Row) -> str:
     if row.runs is None:
         return ""
     median = interval_text(row.runs.median_low, row.runs.median_high)
+    if row.runs.count == 1:
+        return f"{median}, once"
     return (
         f"median {median}, range {interval_text(row.runs.low, row.runs.high)}, of {row.runs.count}"
     )

@@ -1,15 +1,9 @@
 """An owner's account of a run, for a reader who wants to repeat it."""
 
 import shlex
-from datetime import UTC, datetime
 
-from zkbench.protocol.entries import MAX_TIME
+from zkbench.protocol.entries import time_text
 from zkbench.protocol.manifest import Manifest, RunDetails
-
-
-def time_text(seconds: int) -> str:
-    """Unix seconds in UTC."""
-    return f"{datetime.fromtimestamp(min(seconds, MAX_TIME), UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def replay_command(run: RunDetails) -> str | None:

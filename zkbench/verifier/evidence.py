@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Final
 
+from zkbench.protocol.entries import time_text
 from zkbench.protocol.rules import Rules
 from zkbench.protocol.state import Case, Season, Submission
 from zkbench.protocol.transitions.disputes import window_end
@@ -140,6 +141,10 @@ def checklist(
             _has_quorum(season, runs) if submission.grade else None,
             f"{runs.agreeing if runs else 0} replays agree, of {needed} needed",
         ),
-        Check.of("window passed", None if end is None else time > end),
+        Check.of(
+            "window passed",
+            None if end is None else time > end,
+            "" if end is None else f"it ends at {time_text(end)}",
+        ),
         Check.of("not contaminated", "contaminated" not in season.marks),
     )

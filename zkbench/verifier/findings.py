@@ -101,6 +101,6 @@ def notes(state: State, season: Season) -> Iterator[str]:
         yield f"spot audits answered: {answered}"
     if season.errata:
         changed = {one.item for errata in season.errata for one in errata.body.corrections}
-        yield f"errata correct {len(changed)} items; the sealed scores keep the ranking"
+        yield f"items that errata correct: {len(changed)}. The sealed scores keep the ranking"
         if season.reveal and season.reveal.body.envelope_seed is None:
             yield "corrected scores cannot be counted, since the answers were not revealed"

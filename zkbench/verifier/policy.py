@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Literal
 
 from zkbench.crypto.checkpoint import Checkpoint
+from zkbench.crypto.cosignature import Witness
 from zkbench.crypto.groth16 import ProofCheck, check_native
 from zkbench.crypto.signing import fingerprint
 from zkbench.errors import InputError, need_extra
+from zkbench.protocol.entries import time_text
 from zkbench.protocol.state import Season, State
 from zkbench.verifier.rows import Check
 from zkbench.verifier.trust import Trust
@@ -68,13 +70,12 @@ class Policy:
     def _witnesses(self, checkpoint: Checkpoint) -> Check:
         if not self.witnesses:
             return Check("witnesses", "skipped", "no witness was named")
-        from zkbench.crypto.cosignature import Witness
-
         named = [Witness.parse(text) for text in self.witnesses]
-        absent = [one.name for one in named if one.cosigned_at(checkpoint) is None]
-        if absent:
+        times = [(one.name, one.cosigned_at(checkpoint)) for one in named]
+        if absent := [name for name, time in times if time is None]:
             return Check("witnesses", "failed", f"no valid cosignature by {', '.join(absent)}")
-        return Check("witnesses", "passed", f"cosigned by {', '.join(one.name for one in named)}")
+        signed = (f"{name} at {time_text(time)}" for name, time in times if time is not None)
+        return Check("witnesses", "passed", f"cosigned by {', '.join(signed)}")
 
     def _freshness(self, state: State, seasons: Sequence[Season]) -> Check:
         if self.sealed_before is None:

@@ -14,6 +14,7 @@ from zkbench_cli.options import (
     SEASONS,
     SETUPS,
     Benchmark,
+    DespiteSuccessor,
     Jobs,
     LedgerAt,
     Outbox,
@@ -155,8 +156,10 @@ def audit(
     benchmark: Benchmark,
     signer: Signer,
     challenge: Annotated[
-        int | None, typer.Option(metavar="ENTRY", help="Answer only the challenge at this entry.")
+        list[int] | None,
+        typer.Option(metavar="ENTRY", help="Answer this challenge. Repeat it for more."),
     ] = None,
+    despite_successor: DespiteSuccessor = False,
     prover: ProverName = "native",
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -172,7 +175,9 @@ def audit(
         engine,
     ):
         with progress_bar("Proving") as progress:
-            answered = closing.answer_audits(vault, engine, progress, only=challenge)
+            answered = closing.answer_audits(
+                vault, engine, progress, only=challenge or (), despite_successor=despite_successor
+            )
         for index in answered:
             say(f"Answered the challenge at entry {index}.")
         if not answered:

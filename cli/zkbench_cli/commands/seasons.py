@@ -40,7 +40,7 @@ def close(
         season = vault.season
         say(
             f"Closed {season.title}."
-            + f" Opened the scores of {opened} submissions." * bool(opened)
+            + f" Submissions whose scores are now open: {opened}." * bool(opened)
         )
         if season.pending() or season.unopened():
             when = "On an export that holds the close, run" if out else "Run"
@@ -92,7 +92,7 @@ def errata(
     with signing(ledger, signer, out, writes=not dry_run) as session:
         vault = Vault.open(session, benchmark)
         corrections = closing.find_corrections(vault, key, form, strike_missing=strike_missing)
-        say(f"{len(corrections)} items change: {', '.join(one.item for one in corrections)}")
+        say(f"Items that change ({len(corrections)}): {', '.join(one.item for one in corrections)}")
         if not dry_run:
             closing.publish_errata(vault, corrections, reason)
             say("Published the errata.")

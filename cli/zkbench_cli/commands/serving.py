@@ -20,7 +20,7 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, max=64, metavar="N", help="Processes.")] = 1,
     max_body_mib: Annotated[
         int, typer.Option(min=1, max=256, metavar="N", help="The largest request, in MiB.")
-    ] = 64,
+    ] = 16,
     rate: Annotated[
         float, typer.Option(metavar="N", help="Requests a second, for each address and worker.")
     ] = 200,
@@ -36,9 +36,11 @@ def serve(
     from zkbench.crypto.cosignature import Witness
     from zkbench.exports import is_export
     from zkbench_ledger import server
+    from zkbench_ledger.web import install_libraries
 
     if is_export(ledger):
         raise InputError(f"{ledger} is an export. A server needs the operator's database")
+    warn(install_libraries())
     server.serve(
         ledger,
         host,

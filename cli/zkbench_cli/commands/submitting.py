@@ -119,4 +119,5 @@ def submit(
         if not yes:
             _confirm()
         receipt = submitting.submit(session, plan)
-        say(f"Submitted {plan.body.model}. Keep its receipt: {receipt}")
+        what = "" if plan.body.model.startswith(f"{signer}/") else "a replay of "
+        say(f"Submitted {what}{plan.body.model}. Keep its receipt: {receipt}")

@@ -88,6 +88,6 @@ def verify(
         raise InputError("a .tar file is not a ledger. For a bundle: zkbench bundle verify FILE")
     demands = operator, witness or (), sealed_before, tsa_root or ()
     policy = Policy(Home().trust(), backend, strict, benchmark, *demands)
-    with any_ledger(source or ledger) as opened:
+    with any_ledger(source or ledger, policy.witnesses) as opened:
         verdict = judge(opened, policy, int(time.time()))
     conclude(verdict, verdict.to_json() if as_json else None)

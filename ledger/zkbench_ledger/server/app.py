@@ -1,4 +1,4 @@
-"""The application: the JSON API under /api/v1, the export, and their description."""
+"""The application: the JSON API under /api/v1, the export, their description, and the pages."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -14,6 +14,7 @@ from zkbench_ledger.operator import Operator
 from zkbench_ledger.server import board_routes, export_route, log_routes
 from zkbench_ledger.server.limits import Limiter, Limits
 from zkbench_ledger.server.problems import report_problems
+from zkbench_ledger.web.routes import web_router
 from zkbench_ledger.wire import API, Cosignature, Problem
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
@@ -42,7 +43,7 @@ def create_app(
 ) -> FastAPI:
     """Serve a ledger, and close it at shutdown. Only `witnesses` may add cosignatures.
 
-    `trust` names the setups whose proofs earn a rank on its boards: by default, the shipped ones.
+    `trust` names the setups that it takes and ranks proofs under: by default, the shipped ones.
     """
 
     @asynccontextmanager
@@ -55,11 +56,13 @@ def create_app(
         title="zkbench ledger", version="1", docs_url=None, redoc_url=None, lifespan=lifespan
     )
     app.state.operator = operator
-    app.state.boards = board_routes.Boards(trust or Trust())
+    app.state.trust = trust = trust or Trust()
+    app.state.boards = board_routes.Boards(trust)
     app.state.witnesses = {str(witness): witness for witness in witnesses}
     app.include_router(log_routes.router, prefix=API, responses=_PROBLEMS)
     app.include_router(board_routes.router, prefix=API, responses=_PROBLEMS)
     app.include_router(export_route.router, responses=_PROBLEMS)
+    app.include_router(web_router(operator, trust, app.state.boards.of))
     app.add_middleware(Limiter, limits=limits or Limits())
     report_problems(app)
     return app

@@ -24,7 +24,7 @@ MAX_ADDRESSES = 100_000
 class Limits:
     """`rate` is in requests a second, for each address at each worker."""
 
-    max_body_bytes: int = 64 * 2**20
+    max_body_bytes: int = 16 * 2**20
     rate: float = 200
 
     def __post_init__(self) -> None:

@@ -10,7 +10,7 @@ from zkbench.crypto.checkpoint import MAX_NOTE_CHARACTERS, Checkpoint
 from zkbench.errors import Refused, require
 from zkbench.log import Inclusion
 from zkbench_ledger.server.dependencies import Served, Witnesses
-from zkbench_ledger.server.screening import screened
+from zkbench_ledger.server.screening import require_trusted_setup, screened
 from zkbench_ledger.service import PAGE_LEAVES
 from zkbench_ledger.wire import JSON_LINES, Cosignature, Cosigned, TreeProof
 
@@ -35,7 +35,13 @@ def _takes(schema: str) -> dict[str, Any]:
 async def append(request: Request, operator: Served) -> Inclusion:
     """Add a signed entry. Sending it again gets the same receipt."""
     body = await request.body()
-    return await run_in_threadpool(lambda: operator.append(screened(operator, body)))
+
+    def take() -> Inclusion:
+        entry = screened(operator, body)
+        require_trusted_setup(entry, request.app.state.trust)
+        return operator.append(entry)
+
+    return await run_in_threadpool(take)
 
 
 @router.get("/entries", response_class=Lines)

@@ -9,7 +9,9 @@ import re
 from zkbench.crypto.domains import Tag, digest
 from zkbench.crypto.signing import is_signed
 from zkbench.errors import Refused, require
+from zkbench.protocol.bodies import Setup
 from zkbench.protocol.entries import Entry, signed_message
+from zkbench.verifier.trust import Trust
 from zkbench_ledger.operator import Operator
 
 SMALL_BYTES = 2**17
@@ -37,3 +39,15 @@ def screened(operator: Operator, body: bytes) -> Entry:
             f"the signature is not that of '{signer}' on these bytes",
         )
     return Entry.decode(body)
+
+
+def require_trusted_setup(entry: Entry, trust: Trust) -> None:
+    """The server's own policy. One grade under a stranger's key would fail the verdict on the
+    whole ledger, and no entry can be removed."""
+    if isinstance(body := entry.body, Setup):
+        require(
+            body.key.id in {setup.id for setup in trust.accepted(body.circuit)},
+            "trust",
+            f"this server's operator does not trust setup {body.key.id[:16]}. They can run "
+            "zkbench trust add on its ceremony, and restart the server",
+        )

@@ -9,11 +9,11 @@ from markupsafe import Markup
 from zkbench.answers.kinds import display
 from zkbench.crypto.canonical import to_base64
 from zkbench.crypto.signing import fingerprint
-from zkbench.protocol.entries import OPERATOR
+from zkbench.protocol.entries import OPERATOR, time_text
 from zkbench.protocol.state import Season, State
 from zkbench.protocol.summary import summary
 from zkbench.report import cells
-from zkbench.report.runs import manifest_facts, time_text
+from zkbench.report.runs import manifest_facts
 from zkbench.report.text import printable
 from zkbench.verifier.clear import audited_answers
 from zkbench.verifier.method import settings

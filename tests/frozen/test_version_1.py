@@ -1,0 +1,74 @@
+"""Files that the first release made open, extend and verify. Never make them again.
+
+Their secrets are throwaway. `quiz` has 16 choice items and is open, with `lab/graded` at 11 and
+`lab/pending` at 7 still to grade. `words` has 3 text items and went from sealing to errata.
+"""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cli_runner import Cli
+
+V1 = Path(__file__).with_name("v1")
+
+
+@pytest.fixture
+def released(tmp_path, monkeypatch, capsys):
+    """The commands, with the real key derivation, in a copy of the files."""
+    shutil.copytree(V1, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ZKBENCH_PASSPHRASE", "throwaway")
+    monkeypatch.setenv("ZKBENCH_LEDGER", "ledger.sqlite")
+    assert os.environ["ZKBENCH_HOME"] == str(tmp_path / "home")
+    return Cli(capsys)
+
+
+def scores(verdict):
+    assert verdict["verified"]
+    return {
+        (board["benchmark"], row["model"]): (row["score"], row["corrected_score"])
+        for board in verdict["boards"]
+        for row in board["rows"]
+    }
+
+
+FROZEN = {
+    ("alice/quiz@1", "lab/graded"): (11, None),
+    ("alice/quiz@1", "lab/pending"): (None, None),
+    ("alice/words@1", "lab/graded"): (2, 3),
+}
+
+
+@pytest.mark.parametrize("ledger", ["ledger.jsonl", "ledger.sqlite"])
+def test_the_ledger_verifies(released, ledger):
+    assert scores(released("verify --json", ledger).json()) == FROZEN
+
+
+def test_the_database_exports_the_same_bytes(released):
+    released("ledger export again.jsonl")
+    assert Path("again.jsonl").read_bytes() == (V1 / "ledger.jsonl").read_bytes()
+
+
+def test_the_bundle_and_the_transcript_verify(released):
+    assert released("bundle verify bundle.tar --json").json()["verified"]
+    assert "Paris" in released("transcript verify transcript.json").out
+
+
+def test_the_identities_vault_receipt_and_entry_file_extend_the_ledger(released):
+    released("ledger append outbox")
+    released("grade quiz --as alice")
+    released("close quiz --as alice")
+    released("reveal quiz --as alice")
+    released("transcript open quiz lab/pending opened.json --item q3 --as lab")
+    released("transcript verify opened.json")
+    verdict = released("verify --json --strict").json()
+    assert scores(verdict) == FROZEN | {("alice/quiz@1", "lab/pending"): (7, None)}
+
+
+def test_a_newer_format_asks_for_an_upgrade(released):
+    [vault] = Path("home").rglob("quiz-*.vault")
+    vault.write_text(vault.read_text().replace('"format":1', '"format":2,"new":{}'))
+    assert "upgrade zkbench" in released("grade quiz --as alice", status=2).err
