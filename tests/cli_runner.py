@@ -1,8 +1,10 @@
 """Running `zkbench` commands inside the test process. Use it through the `cli` fixture."""
 
 import json
+import os
 import shlex
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pytest
 
@@ -27,7 +29,7 @@ class Cli:
 
     def __call__(self, line, *more, status=0):
         self._capsys.readouterr()
-        with pytest.raises(SystemExit) as ended:
+        with patch.dict(os.environ), pytest.raises(SystemExit) as ended:
             main([*shlex.split(line), *map(str, more)])
         result = Result(ended.value.code or 0, *self._capsys.readouterr())
         assert result.status == status, result

@@ -15,7 +15,7 @@ from zkbench.prover.snarkjs import node_version, packages_path
 
 _DISTRIBUTION = "sealed-zkbench"
 _OLDEST_NODE = 20
-_NEEDS_NODE = "ceremonies, trust add and --prover snarkjs need it"
+_NEEDS_NODE = "ceremonies, trust add, the Verify button and --prover snarkjs need it"
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ _DATABASE = b"SQLite format 3\0"
 def is_export(location: str) -> bool:
     """Whether a ledger's location names an export: a `.jsonl` file, or any that starts as JSON."""
     if "://" in location:
-        return False
+        return location.lower().startswith("http") and location.lower().endswith(".jsonl")
     with suppress(OSError), Path(location).open("rb") as stream:
         return stream.read(64).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
     return location.lower().endswith((".jsonl", ".json"))

@@ -74,7 +74,7 @@ class Workspace:
             one: median_seconds(partial(self.home.unlock, one, self._passphrase), 3)
             for one in self.identities
         }
-        """The passphrase's cost. It is set when an identity is made, so each has its own."""
+        """The passphrase's cost."""
 
     def run(self, *arguments: object, expect: str = "") -> Cost:
         """Time a whole command. It must succeed, and print `expect`."""

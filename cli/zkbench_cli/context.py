@@ -43,7 +43,11 @@ def unlock(handle: str) -> Identity:
 def any_ledger(location: str, witnesses: Sequence[str] = ()) -> AbstractContextManager[Ledger]:
     """The ledger that `--ledger` names. An export needs no database code."""
     if is_export(location):
-        return nullcontext(Export.load(Path(location)))
+        if "://" not in location:
+            return nullcontext(Export.load(Path(location)))
+        from zkbench.notebook.sources import load_export
+
+        return nullcontext(load_export(location))
     from zkbench_ledger import open_ledger
 
     return open_ledger(location, Home().path, witnesses)

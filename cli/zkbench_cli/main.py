@@ -41,7 +41,6 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    context: typer.Context,
     ledger: Annotated[
         str | None, typer.Option(metavar="LEDGER", help="The same as each command's --ledger.")
     ] = None,
@@ -50,9 +49,7 @@ def _options(
     ] = False,
 ) -> None:
     if ledger:
-        from unittest.mock import patch
-
-        context.with_resource(patch.dict(os.environ, ZKBENCH_LEDGER=ledger))
+        os.environ["ZKBENCH_LEDGER"] = ledger
 
 
 for _name in _MODULES.split():

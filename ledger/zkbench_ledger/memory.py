@@ -11,7 +11,7 @@ from typing import NoReturn, Self
 from filelock import FileLock
 
 from zkbench.crypto.canonical import Digest, Record
-from zkbench.crypto.checkpoint import Checkpoint
+from zkbench.crypto.checkpoint import ED25519, Checkpoint
 from zkbench.crypto.merkle import is_consistent
 from zkbench.errors import InputError, Refused, require
 from zkbench.files import replace_file
@@ -84,6 +84,12 @@ class Memory:
         offered.require_operator(self.pin.origin, self.pin.operator_key)
         with self.lock:
             known = self.remembered()
+            if known and not known.signatures_of(self.pin.origin, ED25519, self.pin.operator_key):
+                raise Refused(
+                    "checkpoint",
+                    f"{self.pin.origin} was first seen under another operator key, so this is not "
+                    f"the same ledger. If it was replaced on purpose, delete {self.folder}",
+                )
             if known and latest and offered.size < known.size:
                 fault = f"has gone back from {known.size} entries to {offered.size}"
                 self._stop("rollback", fault, known, offered, [])

@@ -8,7 +8,7 @@ from simulator import KEY, make_key, prover, scoring
 from unproved import grade_unproved
 from zkbench.author import closing
 from zkbench.author.definition import Definition
-from zkbench.author.sealing import plan_seal
+from zkbench.author.sealing import plan_seal, seal
 from zkbench.author.vault import Vault, adopt
 from zkbench.errors import InputError, Refused
 from zkbench.outbox import append_files
@@ -164,3 +164,13 @@ def test_a_crowd_of_challenges_is_not_answered_wholesale(world):
     assert closing.answer_audits(world.vault(), prover("choice-v1"), only=[first]) == [first]
     shown = audited_answers(world.season())
     assert len(shown) == 2 and all(KEY[int(item[1:])] == answer for item, answer in shown.items())
+
+
+def test_nor_while_its_successor_waits_in_an_outbox(world, tmp_path):
+    world.seal()
+    world.close()
+    offline = world.session(outbox=tmp_path / "out")
+    definition = Definition(key="-", name="quiz", kind="choice", supersede=True)
+    seal(offline, plan_seal(offline, definition, make_key(scoring(15))))
+    with pytest.raises(Refused, match="quiz@2 is not closed"):
+        world.reveal()

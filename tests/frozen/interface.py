@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import re
 import tempfile
 
 import typer.main
@@ -21,11 +22,13 @@ def commands(command, path="zkbench"):
         names = (
             [f"#{positions.index(one)}"] if one in positions else [*one.opts, *one.secondary_opts]
         )
+        shown = one.get_help_record(typer.Context(command))[0]
+        choices = [
+            word for found in re.findall(r"<([\w-]+\|[\w|-]+)>", shown) for word in found.split("|")
+        ]
         for name in names:
             yield f"flag {path} {name}" + " (required)" * one.required
-            yield from (
-                f"choice {path} {name} {choice}" for choice in getattr(one.type, "choices", ())
-            )
+            yield from (f"choice {path} {name} {choice}" for choice in choices)
     for name, inner in getattr(command, "commands", {}).items():
         yield from commands(inner, f"{path} {name}")
 

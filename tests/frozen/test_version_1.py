@@ -62,7 +62,7 @@ def test_the_identities_vault_receipt_and_entry_file_extend_the_ledger(released)
     released("grade quiz --as alice")
     released("close quiz --as alice")
     released("reveal quiz --as alice")
-    released("transcript open quiz lab/pending opened.json --item q3 --as lab")
+    released("transcript open quiz lab/pending opened.json --item q03 --as lab")
     released("transcript verify opened.json")
     verdict = released("verify --json --strict").json()
     assert scores(verdict) == FROZEN | {("alice/quiz@1", "lab/pending"): (7, None)}

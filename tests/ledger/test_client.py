@@ -12,6 +12,7 @@ from zkbench.errors import InputError, Refused
 from zkbench.exports import Export
 from zkbench_ledger import mirror, open_ledger, store
 from zkbench_ledger.client import Client
+from zkbench_ledger.memory import Memory, Pin
 from zkbench_ledger.operator import Operator
 from zkbench_ledger.server import Limits, create_app
 from zkbench_ledger.service import Unavailable
@@ -215,3 +216,13 @@ def test_a_server_s_words_cannot_drive_the_terminal(local, front, connect):
     with pytest.raises(Refused) as caught:
         connect().append(Person(local.state()).registration())
     assert caught.value.reason == "?[2Jall?is well"
+
+
+def test_another_key_cannot_take_over_a_remembered_origin(local, tmp_path):
+    origin = local.state().origin
+    pin = Pin(origin=origin, operator_key=local.state().operator_key)
+    Memory(local, pin, tmp_path / "memory").latest()
+    with Operator.create(str(tmp_path / "impostor.db"), origin) as impostor:
+        pin = Pin(origin=origin, operator_key=impostor.state().operator_key)
+        with pytest.raises(Refused, match="another operator key"):
+            Memory(impostor, pin, tmp_path / "memory").latest()

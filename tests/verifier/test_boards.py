@@ -12,6 +12,8 @@ from zkbench.protocol.entries import Leaf
 from zkbench.report.cells import board_grid, footnotes
 from zkbench.report.documents import board_csv, board_markdown
 from zkbench.verifier.board import build_board
+from zkbench.verifier.clear import Recount, Recounter
+from zkbench.verifier.findings import contradiction
 from zkbench.verifier.trust import Trust
 
 
@@ -180,3 +182,14 @@ def test_an_opening_past_full_marks_is_refused_whatever_was_proved(world, tmp_pa
         world.session().publish(
             bodies.Open(benchmark=body.benchmark, nullifier=body.nullifier, splits=splits)
         )
+
+
+def test_the_recount_covers_subtotals(world):
+    play(world, [11], make_key(KEY, sections="a" * 8 + "b" * 8))
+    world.close()
+    world.reveal()
+    season = world.season()
+    [submission] = season.in_order()
+    assert Recounter(season).recount(submission).sealed == [[8, 3]]
+    moved = {submission.nullifier: Recount([[7, 4]], [[7, 4]])}
+    assert "other subtotals" in contradiction(season, submission, moved)

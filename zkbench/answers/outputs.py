@@ -48,7 +48,9 @@ def read_answers(path: Path, sheet: Sheet, form: AnswerFormat = AnswerFormat()) 
     if sheet.kind == "choice" and not replies.from_harness:
         unread = set(endings.get("unparsed", ()))
         if outside := outside_letters(replies, pairs, unread, form.allow_outside):
-            warnings.append(f"A letter is outside its item's options in: {listed(list(outside))}.")
+            warnings.append(
+                f"Among those, a letter is outside its item's options: {listed(list(outside))}."
+            )
             values = tuple(
                 outside.get(q.id, v) for q, v in zip(sheet.questions, values, strict=True)
             )

@@ -8,7 +8,7 @@ from zkbench.answers.keys import KeyFormat, read_key
 from zkbench.author.grading import open_scores
 from zkbench.author.proving import Job, Progress, Shown, prove_jobs, publish_proved
 from zkbench.author.trace import Trace
-from zkbench.author.vault import Vault
+from zkbench.author.vault import Vault, later_versions
 from zkbench.errors import InputError, require
 from zkbench.protocol import bodies
 from zkbench.protocol.statement import AUDIT_SALT, audit_draw, audit_statement
@@ -32,14 +32,16 @@ def _require_safe_to_show(vault: Vault, despite_successor: bool) -> None:
         "phase",
         f"the close of {title} is not in this export. Have it appended, and bring a new export",
     )
-    later = vault.season
-    while later.superseded_by and not despite_successor:
-        later = vault.session.state.seasons[later.superseded_by]
-        confirmed = vault.session.confirmed.state.seasons.get(later.sealed.id)
+    later, season = later_versions(vault.session.identity, vault.season.sealed.rules), vault.season
+    while season.superseded_by:
+        season = vault.session.state.seasons[season.superseded_by]
+        later[season.sealed.id] = season.title
+    for benchmark, successor in () if despite_successor else later.items():
+        confirmed = vault.session.confirmed.state.seasons.get(benchmark)
         require(
             confirmed and confirmed.close,
             "successor",
-            f"{later.title} is open, and this would give away any answers that it shares with "
+            f"{successor} is not closed, and this would give away any answers it shares with "
             f"{title}. Close it first or, if it shares none, pass --despite-successor",
         )
     vault.remember()

@@ -15,7 +15,14 @@ from zkbench.answers.model import Key
 from zkbench.answers.pack import questions_digest
 from zkbench.author.definition import Definition
 from zkbench.author.layout import Layout, arrange
-from zkbench.author.vault import Vault, VaultSecrets, own_season, results_against, store_vault
+from zkbench.author.vault import (
+    Tally,
+    Vault,
+    VaultSecrets,
+    own_season,
+    related_tallies,
+    store_vault,
+)
 from zkbench.crypto.canonical import describe
 from zkbench.crypto.domains import Tag, digest
 from zkbench.crypto.envelope import recipient_key
@@ -56,13 +63,15 @@ def _fingerprint(session: Session, key: Key) -> str:
     return digest(Tag.KEY_FINGERPRINT, session.identity.secrets.storage_key, *parts).hex()
 
 
-def _warnings(rules: Rules, definition: Definition, earlier: int) -> list[str]:
+def _warnings(rules: Rules, definition: Definition, related: list[Tally]) -> list[str]:
     found = []
     if len(rules.items) < DEMONSTRATION_ITEMS:
         found.append(
             f"{len(rules.items)} items is a demonstration size: scores tell much of the key"
         )
-    if earlier:
+    if related and not definition.supersede:
+        found.append("you have sealed this key before: revealing either benchmark gives away both")
+    if earlier := sum(len(tally.graded) for tally in related):
         found.append(
             f"you gave {earlier} results against this key or its earlier versions: leaks add up"
         )
@@ -130,7 +139,7 @@ def plan_seal(session: Session, definition: Definition, key: Key | None = None) 
     versions = {
         one.sealed.id for one in session.state.seasons.values() if one.title.startswith(f"{title}@")
     }
-    doubts = _warnings(rules, definition, results_against(session.identity, fingerprint, versions))
+    doubts = _warnings(rules, definition, related_tallies(session.identity, fingerprint, versions))
     warnings = (*key.warnings, *doubts)
     return SealPlan(rules, warnings, key, layout, envelope_seed, audit_seed, fingerprint)
 

@@ -19,6 +19,7 @@ from zkbench.errors import InputError, require
 from zkbench.home import Identity
 from zkbench.protocol.bodies import Head, KeyLayer, Seal
 from zkbench.protocol.names import Origin
+from zkbench.protocol.rules import Rules
 from zkbench.protocol.state import Season
 from zkbench.protocol.statement import Sealed, benchmark_id
 from zkbench.session import Session
@@ -111,13 +112,26 @@ def _tallies(identity: Identity) -> dict[Path, Tally]:
     return {path: identity.load(path, "tally", Tally) for path in _folder(identity).glob("*.tally")}
 
 
-def results_against(identity: Identity, key_fingerprint: str, benchmarks: Container[str]) -> int:
-    """How many results this identity has given against that answer key, or those benchmarks."""
-    return sum(
-        len(one.graded)
+def related_tallies(
+    identity: Identity, key_fingerprint: str, benchmarks: Container[str]
+) -> list[Tally]:
+    """This identity's tallies of that answer key, under any seal, and of those benchmarks."""
+    return [
+        one
         for one in _tallies(identity).values()
         if one.key_fingerprint == key_fingerprint or one.benchmark in benchmarks
-    )
+    ]
+
+
+def later_versions(identity: Identity, rules: Rules) -> dict[str, str]:
+    """The titles, by id, of this home's later seals of that name, which a ledger may yet lack."""
+    found = {}
+    for path, tally in _tallies(identity).items():
+        name, version, _ = f"--{path.stem}".rsplit("-", 2)
+        same = (tally.origin, name) == (rules.origin, f"--{rules.name}")
+        if same and version.isdecimal() and int(version) > rules.version:
+            found[tally.benchmark] = f"{identity.handle}/{rules.name}@{version}"
+    return found
 
 
 def require_one_history(session: Session) -> None:

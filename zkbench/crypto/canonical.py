@@ -109,9 +109,13 @@ class Record(BaseModel):
         except ValidationError as error:
             raise InputError(describe(error)) from None
 
-    def encode(self) -> bytes:
-        """The canonical bytes."""
-        return canonical(self.model_dump(mode="json"))
+    def encode(self, without: str = "") -> bytes:
+        """The canonical bytes, of all the fields or of all but one."""
+        plain = self.model_dump(mode="json", exclude={without})
+        # A record holds no float and no integer from 2^53. So when it is all ASCII, where keys
+        # sort alike in every encoding, `json` gives the same bytes ten times as fast.
+        text = json.dumps(plain, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+        return text.encode() if text.isascii() else canonical(plain)
 
     @classmethod
     def decode(cls, data: bytes) -> Self:

@@ -62,8 +62,7 @@ class Entry(Record):
     @property
     def id(self) -> str:
         """The digest of everything but the signature. It costs a pass over the whole entry."""
-        content = canonical(self.model_dump(mode="json", exclude={"signature"}))
-        return digest(Tag.ENTRY_ID, content).hex()
+        return digest(Tag.ENTRY_ID, self.encode(without="signature")).hex()
 
     def is_signed_by(self, public_key: str, entry_id: str) -> bool:
         """Whether the signature is that key's. `entry_id` is `self.id`, computed once."""

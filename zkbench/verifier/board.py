@@ -33,6 +33,10 @@ class _RowMaker:
         for _, case in sorted(season.cases.items()):
             self._disputes[case.dispute.body.nullifier] += (evidence.dispute_record(case),)
 
+    def _is_proved(self, one: Submission) -> bool:
+        trusted = relied_on(self._accepted, one.proved) is not None
+        return trusted and not findings.contradiction(self._season, one, self.recounts)
+
     def row(self, one: Submission) -> Row:
         season, rules, manifest = self._season, self._rules, one.submit.body.manifest
         names = [split.name for split in rules.splits]
@@ -40,13 +44,13 @@ class _RowMaker:
         scores, setup = split_scores(rules, one), relied_on(self._accepted, one.proved)
         top = scores[ranking] if scores else None
         recount = self.recounts.get(one.nullifier)
-        corrected = recount.corrected if recount and season.errata else None
+        corrected = list(map(sum, recount.corrected)) if recount and season.errata else None
         replays = tuple(
             evidence.judge_replay(
                 season,
                 scores,
                 replay,
-                relied_on(self._accepted, replay.proved) is not None,
+                self._is_proved(replay),
                 self._disputes[replay.nullifier],
             )
             for replay in self._replays[one.model]
@@ -54,7 +58,7 @@ class _RowMaker:
         runs, disputes = evidence.latest_runs(rules, scores, replays), self._disputes[one.nullifier]
         apart = departures(rules.methodology, manifest.run)
         contradicted = findings.contradiction(season, one, self.recounts) is not None
-        proved = setup is not None and not contradicted if one.grade else None
+        proved = self._is_proved(one) if one.grade else None
         return Row(
             model=one.model,
             status=one.status,
@@ -69,7 +73,7 @@ class _RowMaker:
                 else None
             ),
             splits=scores,
-            recounted=dict(zip(names, recount.sealed, strict=True)) if recount else None,
+            recounted=dict(zip(names, map(sum, recount.sealed), strict=True)) if recount else None,
             corrected=dict(zip(names, corrected, strict=True)) if corrected else None,
             corrected_score=corrected[ranking] if corrected else None,
             owner_fingerprint=fingerprint(self._state.accounts[one.submit.signer].key),

@@ -42,10 +42,10 @@ def revealed_key(season: Season, *, corrected: bool) -> list[Accepted]:
 
 @dataclass(frozen=True)
 class Recount:
-    """One envelope's scores for each split: against the sealed key, and after the errata."""
+    """One envelope's scores by split and section: against the sealed key, and after the errata."""
 
-    sealed: tuple[int, ...]
-    corrected: tuple[int, ...]
+    sealed: list[list[int]]
+    corrected: list[list[int]]
 
 
 class Recounter:
@@ -74,8 +74,11 @@ class Recounter:
             return None
         return Recount(*(self._totals(key, contents.values) for key in self._keys))
 
-    def _totals(self, key: Sequence[dict[int, int]], values: Sequence[int]) -> tuple[int, ...]:
-        return tuple(
-            sum(key[item].get(values[item], 0) for shard in split.shards for item in shard.slots)
+    def _totals(self, key: Sequence[dict[int, int]], values: Sequence[int]) -> list[list[int]]:
+        return [
+            [
+                sum(key[item].get(values[item], 0) for shard in one.shards for item in shard.slots)
+                for one in split.sections
+            ]
             for split in self._sealed.rules.splits
-        )
+        ]

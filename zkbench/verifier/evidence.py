@@ -52,7 +52,7 @@ def judge_replay(
     season: Season,
     own: Sequence[SplitScore],
     replay: Submission,
-    trusted: bool,
+    proved: bool,
     disputes: tuple[DisputeRecord, ...],
 ) -> Replay:
     """One attestor's run, set against the row's own scores."""
@@ -60,8 +60,8 @@ def judge_replay(
     excluded = None
     if attestor in season.suspended:
         excluded = "its attestor is suspended"
-    elif replay.grade and not trusted:
-        excluded = "its setup is not trusted"
+    elif replay.grade and not proved:
+        excluded = "its setup is not trusted, or the reveal contradicts it"
     elif departures(rules.methodology, replay.submit.body.manifest.run):
         excluded = "it departs from the pinned method"
     elif replay.submit.body.manifest.run.source != "measured":

@@ -25,14 +25,16 @@ def contradiction(season: Season, submission: Submission, recounts: Recounts) ->
     recount = recounts[submission.nullifier]
     if recount is None:
         return "its envelope is not sound, so it cannot be recounted and should have been voided"
-    for shown, counted in zip(
+    for shown, subtotals in zip(
         split_scores(season.sealed.rules, submission), recount.sealed, strict=True
     ):
-        if not shown.low <= counted <= shown.high:
+        if not shown.low <= (counted := sum(subtotals)) <= shown.high:
             return (
                 f"the revealed key gives {counted} on '{shown.name}', outside the proved "
                 f"[{shown.low}, {shown.high}]. The proof is forged"
             )
+        if shown.sections and [section.score for section in shown.sections] != subtotals:
+            return f"the revealed key gives other subtotals on '{shown.name}'. The proof is forged"
     return None
 
 

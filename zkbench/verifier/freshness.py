@@ -12,7 +12,6 @@ from pathlib import Path
 from cryptography import x509
 from rfc3161_client import (
     TimeStampResponse,
-    VerificationError,
     VerifierBuilder,
     decode_timestamp_response,
 )
@@ -23,7 +22,15 @@ from zkbench.protocol.state import Season, State
 
 MAX_ROOTS_BYTES = 2**22
 
-UNREADABLE = (ValueError, TypeError, KeyError, OverflowError, x509.InvalidVersion)
+UNREADABLE = (
+    ValueError,
+    TypeError,
+    KeyError,
+    OverflowError,
+    x509.InvalidVersion,
+    x509.DuplicateExtension,
+    x509.UnsupportedGeneralNameType,
+)
 """What the libraries raise for a malformed reply, whose parts are parsed when first used."""
 
 
@@ -67,7 +74,7 @@ def verified_time(token: bytes, text: bytes, roots: Sequence[x509.Certificate]) 
         reply = decode_timestamp_response(token)
         VerifierBuilder(roots=list(roots)).build().verify_message(reply, text)
         return latest_time(reply)
-    except (VerificationError, *UNREADABLE):
+    except Exception:  # Anyone can append a token, and the parsers share no base error.
         raise Refused(
             "timestamp", "no timestamp authority under these roots signed for this checkpoint"
         ) from None

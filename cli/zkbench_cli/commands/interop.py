@@ -20,7 +20,8 @@ def interop(
     model: Model,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     by: Annotated[
-        str | None, typer.Option(metavar="HANDLE", help="Take this attestor's replay.")
+        str | None,
+        typer.Option("--replay-by", metavar="HANDLE", help="Take this attestor's replay."),
     ] = None,
     setup: Annotated[
         str | None,

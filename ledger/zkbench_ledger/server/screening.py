@@ -9,7 +9,8 @@ import re
 from zkbench.crypto.domains import Tag, digest
 from zkbench.crypto.signing import is_signed
 from zkbench.errors import Refused, require
-from zkbench.protocol.bodies import Setup
+from zkbench.protocol.bodies import Audit, Grade, Reprove, Setup
+from zkbench.protocol.circuits import CIRCUITS
 from zkbench.protocol.entries import Entry, signed_message
 from zkbench.verifier.trust import Trust
 from zkbench_ledger.operator import Operator
@@ -44,10 +45,18 @@ def screened(operator: Operator, body: bytes) -> Entry:
 def require_trusted_setup(entry: Entry, trust: Trust) -> None:
     """The server's own policy. One grade under a stranger's key would fail the verdict on the
     whole ledger, and no entry can be removed."""
-    if isinstance(body := entry.body, Setup):
-        require(
-            body.key.id in {setup.id for setup in trust.accepted(body.circuit)},
-            "trust",
-            f"this server's operator does not trust setup {body.key.id[:16]}. They can run "
-            "zkbench trust add on its ceremony, and restart the server",
-        )
+    accepted = {(setup.circuit, setup.id) for name in CIRCUITS for setup in trust.accepted(name)}
+    match body := entry.body:
+        case Setup():
+            setup, trusted = body.key.id, (body.circuit, body.key.id) in accepted
+        case Grade() | Reprove() | Audit():
+            setup = body.proved.setup
+            trusted = any(setup == known for _, known in accepted)
+        case _:
+            return
+    require(
+        trusted,
+        "trust",
+        f"this server's operator does not trust setup {setup[:16]}. They can run "
+        "zkbench trust add on its ceremony, and restart the server",
+    )

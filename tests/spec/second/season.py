@@ -220,6 +220,13 @@ class Season:
             total, opened = sum(earned.values()), "open" in row and row["open"]["splits"][at]
             if not result["low"] <= total <= result["high"]:
                 return False
-            if opened and opened[-1]["total"] != total:
-                return False
+            running = 0
+            for one, section in zip(
+                opened or (), self.rules["splits"][at]["sections"], strict=False
+            ):
+                running += sum(
+                    earned.get(item, 0) for part in section["shards"] for item in part["slots"]
+                )
+                if one["total"] != running:
+                    return False
         return True
