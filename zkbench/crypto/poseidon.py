@@ -5,41 +5,45 @@ the parameters. The first matrix drawn is the one that circomlib uses, at all of
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, reduce
 from itertools import compress, islice
-from operator import mul
+from operator import mul, xor
 
 from zkbench.crypto.canonical import SCALAR_ORDER as R
 
 _FULL_ROUNDS = 8
 _PARTIAL_ROUNDS = (56, 57, 56, 60, 60, 63, 64, 63, 60, 66, 60, 65, 70, 60, 64, 68)
 _RATE = 15
+_TAPS = (0, 13, 23, 38, 51, 62)
 
 Matrix = list[list[int]]
 
 
-def _grain(width: int, partial_rounds: int) -> Iterator[int]:
-    """254-bit numbers from the self-shrinking register: of each two bits, 1b yields b."""
-    seed = f"010000{254:012b}{width:012b}{_FULL_ROUNDS:010b}{partial_rounds:010b}" + "1" * 30
-    register = int(seed, 2)
+def _register(seed: str) -> Iterator[str]:
+    """The bits that follow an 80-bit seed, in ever longer runs of even length.
 
-    def clock() -> str:
-        # The nearest tap is 18 places from the input, so 16 bits can be made at once.
-        nonlocal register
-        r = register
-        new = (r >> 64 ^ r >> 51 ^ r >> 41 ^ r >> 26 ^ r >> 13 ^ r >> 2) & 0xFFFF
-        register = (r << 16 | new) & (1 << 80) - 1
-        return f"{new:016b}"
-
-    for _ in range(10):
-        clock()
-    pending = ""
+    The nearest tap is 18 places from the input, so 18 bits can be made at once. Squaring the
+    feedback polynomial over GF(2) spreads the taps twice as wide, which doubles that number.
+    """
+    bits, length = int(seed, 2), 80
     while True:
-        while len(pending) < 254:
-            raw = "".join([clock() for _ in range(64)])
-            pending += "".join(compress(raw[1::2], map("1".__eq__, raw[::2])))
-        yield int(pending[:254], 2)
-        pending = pending[254:]
+        spread = 1 << (length // 80).bit_length() - 1
+        run = 18 * spread
+        new = reduce(xor, (bits >> (80 - tap) * spread - run for tap in _TAPS)) & (1 << run) - 1
+        bits, length = bits << run | new, length + run
+        yield f"{new:0{run}b}"
+
+
+def _grain(width: int, partial_rounds: int) -> Iterator[int]:
+    """254-bit numbers from the register. After its first 160 bits, each pair 1b yields b."""
+    seed = f"010000{254:012b}{width:012b}{_FULL_ROUNDS:010b}{partial_rounds:010b}" + "1" * 30
+    skip, pending = 160, ""
+    for run in _register(seed):
+        raw, skip = run[skip:], max(skip - len(run), 0)
+        pending += "".join(compress(raw[1::2], raw[::2].encode().replace(b"0", b"\0")))
+        whole = len(pending) - len(pending) % 254
+        yield from (int(pending[start : start + 254], 2) for start in range(0, whole, 254))
+        pending = pending[whole:]
 
 
 @cache
