@@ -20,7 +20,7 @@ from benchmarks.speed.commands import Case, time_commands
 from benchmarks.speed.report import hardware, markdown
 from benchmarks.speed.steps import time_step
 from benchmarks.speed.targets import BOARD_MODELS, CHOICE, NUMBER, Figures
-from benchmarks.speed.workspace import AUTHOR, Workspace, median_cost
+from benchmarks.speed.workspace import Workspace, median_cost
 from zkbench.protocol.circuits import CIRCUITS
 from zkbench.prover.backends import BackendName
 from zkbench.prover.snarkjs import install_packages
@@ -37,7 +37,7 @@ def _options() -> argparse.Namespace:
     )
     add, kept = parser.add_argument, user_cache_path("zkbench") / "benchmarks"
     add("--sizes", type=int, nargs="+", default=SIZES, metavar="N", help="items in each key")
-    add("--repeats", type=int, default=1, metavar="N", help="runs of each command, for a median")
+    add("--repeats", type=int, default=3, metavar="N", help="runs of each command, for a median")
     add("--models", type=int, default=BOARD_MODELS, metavar="N", help="on the board; 0 for none")
     add("--keep", type=Path, default=kept, metavar="DIR", help=f"for the board's export: {kept}")
     options = parser.parse_args()
@@ -64,7 +64,7 @@ def _measure(space: Workspace, options: argparse.Namespace) -> Figures:
         case: time_commands(space, case, rivals * (case in (CHOICE, NUMBER)), options.repeats)
         for case in cases
     }
-    return Figures(space.unlocking[AUTHOR], start_up, steps, commands, boards)
+    return Figures(space.unlocking, start_up, steps, commands, boards)
 
 
 def main() -> None:

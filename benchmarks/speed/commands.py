@@ -7,6 +7,9 @@ from benchmarks.speed.workspace import AUTHOR, OWNER, Cost, Workspace, median_co
 from zkbench.protocol.circuits import Circuit, circuit_for
 from zkbench.prover.backends import BackendName
 
+LONG = 100
+"""A case with more proofs than this runs once."""
+
 
 class Case(NamedTuple):
     kind: str
@@ -43,7 +46,7 @@ def time_commands(
 ) -> dict[str, Cost]:
     """The costs of `seal`, `submit` and `verify`, and of `grade` under each back end's name."""
     note(f"Commands on {case}")
-    runs = [_once(space, case, rivals) for _ in range(repeats)]
+    runs = [_once(space, case, rivals) for _ in range(repeats if case.proofs <= LONG else 1)]
     costs = {name: median_cost(run[name] for run in runs) for name in runs[0]}
     note(", ".join(f"{name} {cost.wall:.2f} s" for name, cost in costs.items()))
     return costs

@@ -8,9 +8,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
+from benchmarks.speed.commands import LONG
 from benchmarks.speed.steps import CORES, SAMPLE
 from benchmarks.speed.targets import CHOICE, COMMANDS, NUMBER, Figures, target_rows
 from benchmarks.speed.workspace import Cost
+from zkbench.crypto.passphrase import MEMORY_BYTES
 from zkbench.data import key_manifest
 from zkbench.protocol.circuits import CIRCUITS
 from zkbench.prover.backends import BackendName
@@ -63,15 +65,15 @@ def _step_rows(run: Figures) -> Iterator[list[str]]:
 
 def markdown(run: Figures, machine: str, command: str, repeats: int) -> str:
     """The whole report."""
-    taken = "one run" if repeats == 1 else f"the median of {repeats} runs"
+    several = f"the median of {repeats} runs, or one run past {LONG} proofs"
+    taken = "one run" if repeats == 1 else several
     parts = [
         f"Measured by `{command}` on: {machine}",
         _section(
             "Targets",
-            "Times are wall times, without the passphrase unless they say so. Against snarkjs, "
-            "both sides are whole commands with the passphrase, and snarkjs has its warm-up taken "
-            "off. The prover's own time is that of the same number of proofs from ready "
-            "witnesses, on every core, so witnesses, start-up and idle cores count as ours.",
+            "Times are wall times of whole commands, the passphrase included. snarkjs has its "
+            "warm-up taken off. The prover's own time is that of the same number of proofs from "
+            "ready witnesses, on every core, so witnesses, start-up and idle cores count as ours.",
             ["Work", "Target", "Measured", "Met"],
             target_rows(run),
         ),
@@ -79,8 +81,8 @@ def markdown(run: Figures, machine: str, command: str, repeats: int) -> str:
             "Whole commands",
             f"Wall time and peak memory of a real process with a SQLite ledger, from {taken}. "
             "`verify` reads an export with one graded model. Each score is checked against the "
-            f"generated one. Unlocking an identity takes {run.passphrase:.2f} s more: that was "
-            "timed apart and taken off, but its memory is in the peaks.",
+            f"generated one. Unlocking an identity takes {run.passphrase:.2f} s and "
+            f"{MEMORY_BYTES / 1e6:.0f} MB, on one core while the ledger opens on another.",
             ["Kind", "Items", "Proofs", *COMMANDS.values(), "Cores busy in grade"],
             _command_rows(run),
         ),

@@ -19,7 +19,7 @@ from zkbench.prover.witness import Signals, WitnessCalculator
 from zkbench_ledger import open_ledger
 
 CORES = os.cpu_count() or 1
-SAMPLE = 2 * CORES
+SAMPLE = 5 * CORES
 VERIFICATIONS = 50
 
 

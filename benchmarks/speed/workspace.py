@@ -25,10 +25,6 @@ class Cost(NamedTuple):
     cpu: float
     peak: float
 
-    def less(self, seconds: float) -> "Cost":
-        """Without a part that ran on one core."""
-        return Cost(self.wall - seconds, self.cpu - seconds, self.peak)
-
 
 def median_cost(costs: Iterable[Cost]) -> Cost:
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
@@ -70,10 +66,7 @@ class Workspace:
         self.identities = {
             one: self.home.new_identity(one, self._passphrase) for one in (AUTHOR, OWNER)
         }
-        self.unlocking = {
-            one: median_seconds(partial(self.home.unlock, one, self._passphrase), 3)
-            for one in self.identities
-        }
+        self.unlocking = median_seconds(partial(self.home.unlock, AUTHOR, self._passphrase), 3)
         """The passphrase's cost."""
 
     def run(self, *arguments: object, expect: str = "") -> Cost:
@@ -94,8 +87,8 @@ class Workspace:
         return Cost(*map(float, figures.split()))
 
     def signed(self, handle: str, *arguments: object, expect: str = "") -> Cost:
-        """Time a command that unlocks an identity, and take the passphrase's cost off."""
-        return self.run(*arguments, "--as", handle, expect=expect).less(self.unlocking[handle])
+        """Time a command that unlocks an identity."""
+        return self.run(*arguments, "--as", handle, expect=expect)
 
     def new_ledger(self) -> None:
         self.ledger = self.folder / f"{secrets.token_hex(8)}.db"

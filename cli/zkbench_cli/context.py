@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
@@ -33,11 +34,14 @@ def passphrase(prompt: str, *, new: bool = False, setting: str = "ZKBENCH_PASSPH
     return typed
 
 
+def _passphrase_of(handle: str) -> str:
+    Home().public_key(handle)  # So that a mistyped handle is refused before the prompt.
+    return passphrase(f"Passphrase for {handle}")
+
+
 def unlock(handle: str) -> Identity:
     """An identity of this user's home."""
-    home = Home()
-    home.public_key(handle)  # So that a mistyped handle is refused before the prompt.
-    return home.unlock(handle, passphrase(f"Passphrase for {handle}"))
+    return Home().unlock(handle, _passphrase_of(handle))
 
 
 def any_ledger(location: str, witnesses: Sequence[str] = ()) -> AbstractContextManager[Ledger]:
@@ -71,8 +75,11 @@ def signing(
     """A session. Afterwards it names the entry files that were written, even after a failure."""
     if writes and outbox is None and is_export(location):
         raise read_only(location)
-    with any_ledger(location) as ledger:
-        session = Session(ledger, unlock(handle), outbox)
+    pool = ThreadPoolExecutor(1)
+    # The slow key derivation takes another core while the ledger opens.
+    identity = pool.submit(Home().unlock, handle, _passphrase_of(handle))
+    with pool, any_ledger(location) as ledger:
+        session = Session(ledger, identity.result(), outbox)
         try:
             yield session
         finally:

@@ -1,5 +1,7 @@
 """The entry point: it gathers the commands, and turns errors into messages and exit statuses."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -58,6 +60,9 @@ for _name in _MODULES.split():
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command, and exit with its status."""
+    # Most objects come from imports and live to the end, so looking for cycles in them is waste.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="zkbench")
     except ZkbenchError as error:
