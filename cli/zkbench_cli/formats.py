@@ -70,6 +70,12 @@ def with_key_format(command: Callable[..., Result]) -> Callable[..., Result]:
     return _with_flags(command, _KEY_FLAGS, "zkbench.answers.keys", "KeyFormat")
 
 
+def with_errata_format(command: Callable[..., Result]) -> Callable[..., Result]:
+    """The same, less sections and splits, which errata cannot change."""
+    flags = {n: flag for n, flag in _KEY_FLAGS.items() if n not in ("section_field", "split_field")}
+    return _with_flags(command, flags, "zkbench.answers.keys", "KeyFormat")
+
+
 def with_answer_format(command: Callable[..., Result]) -> Callable[..., Result]:
     """Replace the command's keyword parameter `form`, an `AnswerFormat`, with a flag per field."""
     return _with_flags(command, _ANSWER_FLAGS, "zkbench.answers.replies", "AnswerFormat")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from zkbench_cli.formats import with_key_format
+from zkbench_cli.formats import with_errata_format
 from zkbench_cli.helping import ByTopic
 from zkbench_cli.options import (
     DEFAULT_LEDGER,
@@ -67,7 +67,7 @@ def reveal(
 
 
 @app.command(rich_help_panel=SEASONS, cls=ByTopic)
-@with_key_format
+@with_errata_format
 def errata(
     benchmark: Benchmark,
     key: Annotated[Path, typer.Argument(metavar="KEY", help="The corrected key, or part of it.")],
