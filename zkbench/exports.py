@@ -20,9 +20,10 @@ _DATABASE = b"SQLite format 3\0"
 
 
 def is_export(location: str) -> bool:
-    """Whether a ledger's location names an export: a `.jsonl` file, or any that starts as JSON."""
+    """Whether a ledger's location names an export: by its ending, or as a file of JSON."""
     if "://" in location:
-        return location.lower().startswith("http") and location.lower().endswith(".jsonl")
+        url = location.lower()
+        return url.startswith("http") and url.partition("?")[0].endswith((".jsonl", "/export"))
     with suppress(OSError), Path(location).open("rb") as stream:
         return stream.read(64).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
     return location.lower().endswith((".jsonl", ".json"))

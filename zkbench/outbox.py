@@ -43,8 +43,11 @@ def append_files(ledger: Ledger, paths: Iterable[Path]) -> Iterator[tuple[Path, 
     files = [one for path in paths for one in (entry_files(path) if path.is_dir() else [path])]
     if not files:
         raise InputError("there are no entry files there. Their names end in .entry.json")
-    for path, entry in [(path, read_entry(path)) for path in files]:
+    for done, (path, entry) in enumerate([(path, read_entry(path)) for path in files], 1):
         try:
             yield path, ledger.append(entry)
         except Refused as refusal:
-            raise Refused(refusal.rule, f"{path}: {refusal.reason}") from None
+            reason = f"{path}: {refusal.reason}"
+            if left := len(files) - done:
+                reason += f". Later files not tried: {left}. To go on, move this one away"
+            raise Refused(refusal.rule, reason) from None

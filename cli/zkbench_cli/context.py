@@ -51,7 +51,7 @@ def any_ledger(location: str, witnesses: Sequence[str] = ()) -> AbstractContextM
             return nullcontext(Export.load(Path(location)))
         from zkbench.notebook.sources import load_export
 
-        return nullcontext(load_export(location))
+        return nullcontext(load_export(location, witnesses))
     from zkbench_ledger import open_ledger
 
     return open_ledger(location, Home().path, witnesses)

@@ -3,6 +3,7 @@
 from zkbench.protocol.entries import time_text
 from zkbench.protocol.state import Season
 from zkbench.report.cells import (
+    HOLDS,
     board_grid,
     board_title,
     footnotes,
@@ -13,7 +14,7 @@ from zkbench.report.cells import (
     status_text,
 )
 from zkbench.report.runs import manifest_facts
-from zkbench.verifier.rows import Board, Check, DisputeRecord, Row
+from zkbench.verifier.rows import Board, DisputeRecord, Row
 from zkbench.verifier.verdict import Verdict
 from zkbench_cli.output import say, say_facts, say_table, tell
 
@@ -30,10 +31,6 @@ def show_board(board: Board, everything: bool = False) -> None:
         say_table(*sections)
     for line in footnotes(board, everything):
         say(line)
-
-
-def _show_checks(checks: tuple[Check, ...]) -> None:
-    say_table(["Check", "Outcome", ""], ([one.name, one.outcome, one.detail] for one in checks))
 
 
 def _dispute(one: DisputeRecord, target: str) -> list[str]:
@@ -55,7 +52,8 @@ def show_row(season: Season, row: Row) -> None:
         }
     )
     say()
-    _show_checks(row.checklist)
+    conditions = ([one.name, HOLDS[one.outcome], one.detail] for one in row.checklist)
+    say_table(["Condition", "Holds", ""], conditions)
     if row.replays:
         say("\nReplays")
         verdicts = {True: "agrees", False: "beyond the tolerance", None: "not compared"}
@@ -103,7 +101,8 @@ def show_verdict(verdict: Verdict) -> None:
             }
         )
         say()
-        _show_checks(verdict.checks)
+        checks = ([one.name, one.outcome, one.detail] for one in verdict.checks)
+        say_table(["Check", "Outcome", ""], checks)
         say()
     for warning in verdict.warnings:
         say(f"Warning: {warning}")

@@ -151,7 +151,7 @@ class Database:
     def require_ledger(self) -> None:
         """Make sure that a ledger is here, in this release's schema."""
         missing = InputError(
-            f"there is no ledger at {self.name}. Name one with --ledger, "
+            f"there is no ledger at {self.name}. Give --ledger a path or an http(s):// URL, "
             "or make one with: zkbench ledger init"
         )
         if self.path and not self.path.is_file():
@@ -178,7 +178,11 @@ class Database:
         bad_file = not isinstance(error, OperationalError) or cause.startswith("no such")
         if isinstance(error, IntegrityError) or (self.path and bad_file):
             return self.damaged(cause)
+        needs = (
+            "Check its disk space and its permissions"
+            if self.path
+            else "Check that the server runs, has disk space, and lets the user own the database"
+        )
         return Unavailable(
-            f"the ledger {self.name} cannot be used now: {cause}. Check its disk space, "
-            "its permissions and any database server, then try again"
+            f"the ledger {self.name} cannot be used now: {cause}. {needs}, then try again"
         )

@@ -113,5 +113,6 @@ class Transport:
             return Refused("size", f"a proxy before {self.name} takes no request this large")
         return InputError(
             f"{self.name} does not answer as a zkbench ledger (HTTP status {status}). "
-            "Give the server's own address: redirects are not followed"
+            "Give the server's own address, since redirects are not followed, or the URL of a "
+            "static site's ledger.jsonl"
         )

@@ -42,6 +42,7 @@ def test_a_whole_season_works_over_http(cli, operator, host, monkeypatch):
     cli("ledger export ledger.jsonl")
     assert cli("verify ledger.jsonl --json").json()["verified"]
     assert cli("verify --json", url).json()["verified"]
+    assert cli("verify --json", f"{url}/export").json()["verified"]
 
 
 def test_a_witness_cosigns_until_the_ledger_forks(cli, local, host, tmp_path):

@@ -65,6 +65,18 @@ def test_a_verdict_is_a_table_and_a_plot():
     assert [line.get_xdata()[0] for line in axes.lines[1::2]] == list(frame.score / 16)
 
 
+def test_opened_subtotals_show_as_whole_numbers(cli):
+    cli.start("alice")
+    Path("key.csv").write_text("id,answer,topic\n1,A,law\n2,B,<art>\n")
+    cli("seal key.csv --name quiz --kind choice --section-field topic --as alice")
+    cli("submit quiz key.csv --model one --as alice --yes")
+    for step in ("grade quiz --as alice", "close quiz --as alice", "ledger export ledger.jsonl"):
+        cli(step)
+    verdict = zkbench.verify("ledger.jsonl")
+    assert "&lt;art&gt;" in verdict._repr_html_()
+    assert verdict.to_pandas()["public/law"].astype(str).tolist() == ["1"]
+
+
 def test_a_broken_ledger_shows_no_scores(tmp_path):
     (tmp_path / "cut.jsonl").write_bytes(b"".join(EXPORT.read_bytes().splitlines(True)[:-1]))
     verdict = zkbench.verify(tmp_path / "cut.jsonl")

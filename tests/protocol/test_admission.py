@@ -105,6 +105,7 @@ def test_only_an_attestor_replays_and_only_an_existing_row(world):
     assert refusal(world, "lab/m", by="checker") == "replay"
     world.submit(KEY)
     assert refusal(world, "lab/m", by="stranger") == "replay"
+    assert refusal(world, "lab/other", by="checker") == "replay"
     world.submit(KEY, "lab/m", by="checker")
     assert refusal(world, "lab/m", by="checker") == "nullifier"
 

@@ -122,6 +122,7 @@ def test_the_server_sends_the_pages_of_the_static_site(client, story):
             assert "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
     assert client.get("/").headers["Content-Type"] == "text/html; charset=utf-8"
     assert client.head(f"/{QUIZ}").status_code == 200
+    assert client.get(f"/{QUIZ.rstrip('/')}", follow_redirects=True).url.path == f"/{QUIZ}"
 
 
 @pytest.mark.parametrize(

@@ -75,8 +75,8 @@ def _by_id(
     if unknown and (_off_by_one(known, set(found)) or len(unknown) == len(found)):
         raise InputError(
             f"{replies.place(found[unknown[0]])}: unknown id {shown(unknown[0])}. The benchmark's "
-            f"ids are {listed(q.id for q in questions)}. Choose another --id-field, or pass "
-            "--by-position if the file is in the benchmark's order."
+            f"ids are {listed(q.id for q in questions)}. If this is the right file, choose another "
+            "--id-field, or pass --by-position if it is in the benchmark's order."
         )
     if unknown and not form.ignore_unknown:
         raise InputError(

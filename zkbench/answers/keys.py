@@ -45,6 +45,7 @@ _ANSWER_NAMES = (
     ("solution",),
     ("output",),
 )
+_SECTION_NAMES = ("category", "subject", "section", "topic")
 _TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "average"})
 _SHEET_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"})
 _FAULTS_SHOWN = 5
@@ -110,7 +111,15 @@ def read_key(path: Path, kind: Kind, form: KeyFormat = KeyFormat()) -> Key:
         cells = [Cell(text, d.question) for d in drafts for tier in d.written for text in tier]
         reading = choice_reading(path, cells, form.index_base, form.option_text, strict=True)
     items = tuple(_items(table, layout, drafts, kind, reading))
-    return Key(kind, items, (*table.warnings, *key_warnings(kind, items)))
+    doubts = (*table.warnings, *key_warnings(kind, items), *_unused_sections(table, form))
+    return Key(kind, items, doubts)
+
+
+def _unused_sections(table: Table, form: KeyFormat) -> list[str]:
+    names = [table.columns[name][0] for name in _SECTION_NAMES if name in table.columns]
+    if form.section_field or not names:
+        return []
+    return [f"The field {shown(names[0])} is not used. For subtotals, name it in --section-field."]
 
 
 def _wanted(kind: Kind, form: KeyFormat) -> Wanted:

@@ -7,6 +7,7 @@ from zkbench.answers.extraction import check_pattern, extract
 from zkbench.answers.files.formats import read_table
 from zkbench.answers.harness.inspect_log import inspect_replies, is_inspect_log
 from zkbench.answers.harness.lm_eval_log import is_lm_eval_samples, lm_eval_replies
+from zkbench.answers.harness.lm_eval_run import refuse_summary
 from zkbench.answers.joining import join
 from zkbench.answers.kinds import check_version, normalise
 from zkbench.answers.messages import counted, listed
@@ -34,6 +35,12 @@ def read_answers(path: Path, sheet: Sheet, form: AnswerFormat = AnswerFormat()) 
     warnings = list(replies.warnings)
     joined = join(replies, sheet.questions, form, warnings)
     pairs = list(zip(sheet.questions, joined, strict=True))
+    missing = [question.id for question, reply in pairs if reply is None]
+    if replies.from_harness and missing and not form.allow_aborted:
+        raise InputError(
+            f"{replies.path}: the run left out {counted(missing)}: {listed(missing)}. "
+            "Finish it, or pass --allow-aborted to count them wrong."
+        )
     reading = None
     if sheet.kind == "choice":
         check_order(replies, sheet, joined, warnings)
@@ -44,7 +51,7 @@ def read_answers(path: Path, sheet: Sheet, form: AnswerFormat = AnswerFormat()) 
     endings: dict[str, list[str]] = {}
     for (question, reply), value in zip(pairs, values, strict=True):
         endings.setdefault(_ending(reply, value), []).append(question.id)
-    _check_endings(replies, form, endings, warnings)
+    _check_endings(replies, endings, warnings)
     if sheet.kind == "choice" and not replies.from_harness:
         unread = set(endings.get("unparsed", ()))
         if outside := outside_letters(replies, pairs, unread, form.allow_outside):
@@ -66,6 +73,7 @@ def read_answers(path: Path, sheet: Sheet, form: AnswerFormat = AnswerFormat()) 
 
 
 def _replies(path: Path, sheet: Sheet, form: AnswerFormat) -> Replies:
+    refuse_summary(path)
     if is_inspect_log(path):
         _refuse_flags(path, "an Inspect log", form, "filter", "metric", "answer_field", "id_field")
         return inspect_replies(path, sheet, form)
@@ -110,17 +118,11 @@ def _ending(reply: Reply | None, value: str) -> str:
     return "unparsed" if reply.text.strip() else "blank"
 
 
-def _check_endings(
-    replies: Replies, form: AnswerFormat, endings: dict[str, list[str]], warnings: list[str]
-) -> None:
-    if replies.from_harness and "missing" in endings and not form.allow_aborted:
-        raise InputError(
-            f"{replies.path}: the run left out {counted(endings['missing'])}: "
-            f"{listed(endings['missing'])}. Finish it, or pass --allow-aborted to count them wrong."
-        )
+def _check_endings(replies: Replies, endings: dict[str, list[str]], warnings: list[str]) -> None:
     if "answered" not in endings and len(endings.get("unparsed", ())) >= _SURELY_MISREAD:
+        check = "Read the model's outputs" if replies.from_harness else "Check --answer-field"
         raise InputError(
-            f"{replies.path}: not one answer is readable. Check --answer-field; pass --pack if "
+            f"{replies.path}: not one answer is readable. {check}; pass --pack if "
             "the answers are the options' text, or --extracted if they are final answers and the "
             "benchmark has a pattern."
         )

@@ -26,7 +26,7 @@ def _require_safe_to_show(vault: Vault, despite_successor: bool) -> None:
     """No part of the key leaves the vault while the operator could still drop the close, or while
     a later version, which may share most of it, takes submissions."""
     title, signed = vault.season.title, vault.confirmed
-    require(vault.season.close, "phase", f"{title} is open. Close it first: zkbench close")
+    require(vault.season.close, "phase", f"{title} is open. Close it first: zkbench close {title}")
     require(
         signed and signed.close,
         "phase",

@@ -206,7 +206,16 @@ def own_season(session: Session, benchmark: str) -> Season:
     state, handle = session.state, session.identity.handle
     name = benchmark.partition("@")[0]
     mine = f"{handle}/{name}@1" in state.titles
-    season = state.find(f"{handle}/{benchmark}" if mine else benchmark)
+    try:
+        season = state.find(f"{handle}/{benchmark}" if mine else benchmark)
+    except InputError as error:
+        vaults = _folder(session.identity).glob("*.vault")
+        if mine or all(path.name.rsplit("-", 2)[0] != name for path in vaults):
+            raise
+        raise InputError(
+            f"{error}. You have a vault of that name: if you sealed it offline, name the same "
+            "folder of entry files (--out; for pack, --outbox), or bring a newer export"
+        ) from None
     require(
         season.author == handle, "signer", f"only '{season.author}' can do this to {season.title}"
     )

@@ -51,7 +51,9 @@ class NotebookVerdict(Verdict):
         ]
         if not records:
             return DataFrame(columns=["benchmark", "model", *_NULLABLE, "verified"])
-        return DataFrame(records).astype(dict.fromkeys(_NULLABLE, "Int64"))
+        frame = DataFrame(records)
+        subtotals = [name for name in frame.columns if "/" in name]
+        return frame.astype(dict.fromkeys([*_NULLABLE, *subtotals], "Int64"))
 
     def plot(self) -> "Figure":
         """A panel for each board with ranked rows: proved scores, and their 95% intervals."""

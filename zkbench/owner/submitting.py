@@ -1,14 +1,16 @@
 """Submitting a model's answers. It cannot be undone, so it comes in two steps."""
 
 import secrets
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from zkbench.answers.model import Answers, Question, Sheet
 from zkbench.answers.pack import read_pack
 from zkbench.crypto.canonical import to_base64
+from zkbench.errors import InputError
 from zkbench.files import create_file
-from zkbench.owner.receipts import Receipt, receipt_path
+from zkbench.owner.receipts import Receipt, load_receipt, receipt_path
 from zkbench.owner.runs import run_details
 from zkbench.protocol.bodies import Submit
 from zkbench.protocol.contents import SALT_BYTES, Contents, enclose
@@ -19,6 +21,8 @@ from zkbench.protocol.rules import Rules
 from zkbench.protocol.statement import nullifier
 from zkbench.protocol.transcripts import transcript_tree
 from zkbench.session import Session
+
+_RECEIPTS_COMPARED = 5
 
 
 def answer_sheet(rules: Rules, pack: Path | None = None) -> Sheet:
@@ -88,6 +92,17 @@ def plan_submission(
         ),
     )
     return SubmissionPlan(body, session.prepare(body), receipt)
+
+
+def same_answers(session: Session, plan: SubmissionPlan) -> str | None:
+    """The model of a recent submission of this identity that gave the very same answers."""
+    earlier = session.state.seasons[plan.body.benchmark].in_order()
+    own = [one for one in earlier if one.submit.signer == session.identity.handle and not one.void]
+    for one in own[-_RECEIPTS_COMPARED:]:
+        with suppress(InputError):  # A lost receipt must not stop a submission.
+            if load_receipt(session.identity, one.submit.body).answers == plan.receipt.answers:
+                return one.model
+    return None
 
 
 def submit(session: Session, plan: SubmissionPlan) -> Path:

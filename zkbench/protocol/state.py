@@ -177,7 +177,9 @@ class Season:
         for submission in self.submissions.values():
             if (submission.model, submission.submit.signer) == (model, signer):
                 return submission
-        raise InputError(f"{self.title} has no submission of {model!r} by {signer!r}")
+        replayed = f" by {by!r}" if by else ""
+        form = "" if "/" in model else ". Name it as OWNER/MODEL"
+        raise InputError(f"{self.title} has no submission of {model!r}{replayed}{form}")
 
     def with_submission(self, submission: Submission) -> Season:
         """This season, with one submission added or changed."""

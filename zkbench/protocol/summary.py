@@ -29,7 +29,7 @@ def _split(split: Split) -> str:
 def leak_text(rules: Rules, results: int) -> str:
     """The bound on what that many results tell of the key."""
     bits, gain = results * bits_per_result(rules), gain_bound(rules, results)
-    return f"{results} results tell at most {bits:.0f} bits: {gain * 100:.1f} points of accuracy"
+    return f"{results} results tell at most {bits:.0f} bits: {gain * 100:.1f} percentage points"
 
 
 def _layers(rules: Rules) -> str:

@@ -7,6 +7,8 @@ from zkbench.verifier.rows import Board, Row
 from zkbench.verifier.scores import SplitScore
 
 STATED_BLANK = "Blank*"
+HOLDS = {"passed": "yes", "failed": "no", "skipped": "skipped"}
+"""A condition of a row's checklist. Many that do not hold are no fault."""
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
 
 

@@ -39,6 +39,11 @@ def admit(
             warn(
                 [f"in this ledger '{handle}' has another key, and cannot submit on this admission"]
             )
+        warn(
+            f"this key is published as '{one.handle}', so '{handle}' cannot submit with it"
+            for one in session.state.accounts.values()
+            if key in one.keys and one.handle != handle
+        )
 
 
 @app.command(rich_help_panel=AUTHORS)

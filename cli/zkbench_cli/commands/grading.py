@@ -125,7 +125,7 @@ def grade(
         for submission in resolved:
             say(_result(vault, submission))
         if not resolved:
-            say("Nothing is pending.")
+            say("Nothing is pending" + " in this export, which may be old" * bool(out) + ".")
 
 
 @app.command(rich_help_panel=SETUPS)

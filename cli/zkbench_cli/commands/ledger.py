@@ -50,7 +50,7 @@ def export(
     from zkbench_cli.context import any_ledger
 
     with any_ledger(ledger) as opened:
-        say(f"Exported {write_export(opened, file)} entries to {file}.")
+        say(f"Exported the ledger to {file}. Entries: {write_export(opened, file)}.")
 
 
 @ledger_app.command()

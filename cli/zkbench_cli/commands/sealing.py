@@ -159,6 +159,10 @@ def pack(
     benchmark: Benchmark,
     signer: Signer,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
+    outbox: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Offline: the entry files, if the export lacks the seal."),
+    ] = None,
     ledger: LedgerAt = DEFAULT_LEDGER,
 ) -> None:
     """Write the questions, with no answers, and tasks for lm-eval and Inspect."""
@@ -166,7 +170,7 @@ def pack(
     from zkbench.author.vault import Vault
     from zkbench_cli.context import signing
 
-    with signing(ledger, signer, None, writes=False) as session:
+    with signing(ledger, signer, outbox, writes=False) as session:
         secrets = Vault.open(session, benchmark).secrets
     for path in write_pack(secrets, out):
         say(str(path))

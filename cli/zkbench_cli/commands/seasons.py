@@ -43,8 +43,9 @@ def close(
             + f" Submissions whose scores are now open: {opened}." * bool(opened)
         )
         if season.pending() or season.unopened():
-            when = "On an export that holds the close, run" if out else "Run"
-            say(f"Scores are still owed. {when}: zkbench grade {benchmark} --as {signer}")
+            owed = "Grades" if season.pending() else "Withheld scores or subtotals"
+            when = " on an export that holds the close" if out else ""
+            say(f"{owed} are still owed. Run 'zkbench grade'{when}.")
 
 
 @app.command(rich_help_panel=SEASONS)
@@ -63,7 +64,7 @@ def reveal(
     with signing(ledger, signer, out) as session:
         vault = Vault.open(session, benchmark)
         closing.reveal(vault, despite_successor=despite_successor)
-        say(f"Revealed the key of {vault.season.title}.")
+        say(f"{'Signed the reveal' if out else 'Revealed the key'} of {vault.season.title}.")
 
 
 @app.command(rich_help_panel=SEASONS, cls=ByTopic)

@@ -107,7 +107,11 @@ def submit(
             }
         )
         plan = submitting.plan_submission(session, season.sealed.id, model, answers, details)
+        if twin := submitting.same_answers(session, plan):
+            warn([f"you gave these very answers for {twin}. Is this the right file?"])
         if dry_run or not yes:
+            spent, quota = season.spent_by(signer), season.quota_of(signer)
+            say(f"This is submission {spent + 1} of your {quota}.")
             say(f"\nThis will be public, for {plan.body.model}:")
             facts = manifest_facts(plan.body.manifest)
             say_facts(facts | {"Transcripts root": "a salted digest of the outputs"})

@@ -1,8 +1,10 @@
 """The pages, as routes of the server."""
 
 from pathlib import PurePosixPath
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 
 from zkbench.verifier.trust import Trust
 from zkbench_ledger.web.rendering import POLICY
@@ -32,6 +34,8 @@ def web_router(source: Source, trust: Trust, boards: BoardMaker) -> APIRouter:
         if not path.rpartition("/")[2]:
             path += "index.html"
         content = site.file(path)
+        if content is None and site.file(f"{path}/index.html") is not None:
+            return RedirectResponse(f"./{quote(path.rpartition('/')[2])}/", headers=_HEADERS)
         if content is None:
             return Response(site.missing(path), 404, _HEADERS, "text/html")
         return Response(

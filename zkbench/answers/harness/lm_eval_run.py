@@ -7,10 +7,21 @@ from typing import Any
 from zkbench.answers.files.documents import json_values
 from zkbench.answers.harness import settings
 from zkbench.answers.model import Run
+from zkbench.errors import InputError
 
 _SAMPLES = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
+_RESULTS = re.compile(r"results_(\d{4}-\d\d-\d\dT[\d.-]+)\.json")
 _MODEL_ARGS = ("pretrained", "model", "revision", "dtype")
 _SEEDS = ("random_seed", "numpy_seed", "torch_seed", "fewshot_seed")
+
+
+def refuse_summary(path: Path) -> None:
+    """Owners often name the results file, which holds no answers."""
+    if match := _RESULTS.fullmatch(path.name):
+        raise InputError(
+            f"{path} is lm-eval's summary. Give the samples_TASK_{match[1]}.jsonl that "
+            "--log_samples writes beside it."
+        )
 
 
 def read_results(samples: Path) -> tuple[dict[str, Any], dict[str, Any]]:

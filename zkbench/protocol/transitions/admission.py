@@ -44,13 +44,19 @@ def role_of(season: Season, account: Account) -> str | None:
 
 
 def _require_replay_allowed(state: State, season: Season, account: Account, model: str) -> None:
+    handle, _, name = model.partition("/")
+    require(
+        handle in state.accounts,
+        "replay",
+        f"a slash means OWNER/MODEL, and this ledger has no owner '{handle}'. "
+        f"For a model of your own, use: --model {name}",
+    )
     require(
         role_of(season, account) == "attestor",
         "replay",
         f"{model} is another owner's model, and only an admitted attestor may replay it",
     )
-    owner = state.accounts.get(model.partition("/")[0])
-    original = owner and season.submissions.get(nullifier(season.sealed.id, owner.id, model))
+    original = season.submissions.get(nullifier(season.sealed.id, state.accounts[handle].id, model))
     require(original and not original.void, "replay", f"{model} has no row to replay")
 
 
@@ -77,7 +83,8 @@ def submit(state: State, season: Season, new: Logged[bodies.Submit]) -> Season:
     require(
         body.nullifier not in season.submissions,
         "nullifier",
-        f"{body.model} has already been submitted to {season.title}: its nullifier is spent",
+        f"{body.model} has already been submitted to {season.title}. A model gets one grade: "
+        "its nullifier is spent",
     )
     quota, spent = season.quota_of(handle), season.spent_by(handle)
     require(spent < quota, "quota", f"'{handle}' has used its quota of {quota} submissions")
