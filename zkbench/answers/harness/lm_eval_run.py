@@ -9,8 +9,9 @@ from zkbench.answers.harness import settings
 from zkbench.answers.model import Run
 from zkbench.errors import InputError
 
-_SAMPLES = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
-_RESULTS = re.compile(r"results_(\d{4}-\d\d-\d\dT[\d.-]+)\.json")
+_TIME = r"(\d{4}-\d\d-\d\dT[\d.-]+)"
+_SAMPLES = re.compile(rf"samples_(.+)_{_TIME}\.jsonl")
+_RESULTS = re.compile(rf"results_{_TIME}\.json")
 _MODEL_ARGS = ("pretrained", "model", "revision", "dtype")
 _SEEDS = ("random_seed", "numpy_seed", "torch_seed", "fewshot_seed")
 
